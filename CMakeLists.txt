@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(Framelane VERSION 0.1.0 LANGUAGES CXX)
+
+option(FRAMELANE_CUDA "Build the CUDA libraries when a toolkit is found" ON)
+option(FRAMELANE_TESTS "Build the tests" OFF)
+option(FRAMELANE_WERROR "Treat compiler warnings as errors" OFF)
+set(FRAMELANE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined or thread")
+
+include(cmake/Settings.cmake)
+include(cmake/Families.cmake)
+include(cmake/Cuda.cmake)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+if(FRAMELANE_TESTS)
+  enable_testing()
+endif()
+
+foreach(folder src/core src/graph src/plan src/run src/fuse src/cuda
+               src/modules/io src/modules/flow src/modules/image apps bench)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+if(FRAMELANE_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,64 @@
+# Building a family of modules: a library that is loaded on demand, and the index that finds it.
+
+# framelane_add_family(NAME SOURCES file... [LIBRARIES lib...] [FOLDER dir])
+# Makes the target framelane-NAME and the index NAME.family.json.
+function(framelane_add_family name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "FOLDER" "SOURCES;LIBRARIES")
+  if(NOT ARG_FOLDER)
+    set(ARG_FOLDER ${FRAMELANE_FAMILY_DIR})
+  endif()
+  _framelane_add_loadable(framelane-${name} ${ARG_FOLDER} "${ARG_SOURCES}" "${ARG_LIBRARIES}")
+  add_dependencies(framelane-${name} framelane-index)
+  add_custom_command(TARGET framelane-${name} POST_BUILD VERBATIM
+    COMMAND framelane-index ${name} $<TARGET_FILE:framelane-${name}>
+            ${ARG_FOLDER}/${name}.family.json)
+endfunction()
+
+# framelane_add_cuda_half(NAME SOURCES file... [LIBRARIES lib...])
+# Makes the target framelane-NAME-cuda, which the registry finds by that name.
+function(framelane_add_cuda_half name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;LIBRARIES")
+  _framelane_add_loadable(framelane-${name}-cuda ${FRAMELANE_FAMILY_DIR} "${ARG_SOURCES}"
+                          "framelane-cuda;${ARG_LIBRARIES}")
+endfunction()
+
+# framelane_skip_family(NAME MODULES type... ADVICE text)
+# For a family whose libraries are missing: an index that tells its users what to install.
+function(framelane_skip_family name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "ADVICE" "MODULES")
+  message(STATUS "Not building the ${name} family: ${ARG_ADVICE}")
+  list(TRANSFORM ARG_MODULES REPLACE ".+" "{\"name\": \"\\0\"}")
+  list(JOIN ARG_MODULES ", " modules)
+  file(WRITE ${FRAMELANE_FAMILY_DIR}/${name}.family.json
+       "{\"family\": \"${name}\", \"missing\": \"${ARG_ADVICE}\", \"modules\": [${modules}]}\n")
+endfunction()
+
+# framelane_embed_sources(TARGET file...)
+# For each NAME.h, lets the target include "embedded/NAME.h", which holds that file's text as
+# framelane::embedded::NAME.
+function(framelane_embed_sources target)
+  foreach(file IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH file)
+    cmake_path(GET file STEM name)
+    file(READ ${file} text)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/generated/embedded/${name}.h @ONLY CONTENT
+"#pragma once
+#include <string_view>
+namespace framelane::embedded {
+inline constexpr std::string_view @name@ = R\"embedded(@text@)embedded\";
+}
+")
+  endforeach()
+  target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+endfunction()
+
+function(_framelane_add_loadable target folder sources libraries)
+  add_library(${target} MODULE ${sources})
+  set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${folder})
+  target_link_libraries(${target} PRIVATE framelane-core fmt::fmt ${libraries})
+  if(NOT FRAMELANE_SANITIZE)
+    target_link_options(${target} PRIVATE -Wl,--no-undefined)
+  endif()
+  set_property(GLOBAL APPEND PROPERTY FRAMELANE_LOADABLES ${target})
+endfunction()

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "framelane/frame.h"
+
+namespace framelane {
+
+class ImageChain;
+class Step;
+struct Optimisations;
+
+enum class DeviceKind { Cpu, Cuda };
+
+inline std::string_view to_string(DeviceKind device) {
+  return device == DeviceKind::Cpu ? "cpu" : "cuda";
+}
+
+/// Rows of bytes, to be copied between memories.
+struct CopyRegion {
+  Plane to;
+  Plane from;
+  size_t row_bytes = 0;
+  int rows = 1;
+};
+
+/// An ordered queue of device work. No call blocks. Thread-safe. Failures throw FatalError.
+class DeviceStream {
+ public:
+  virtual ~DeviceStream() = default;
+  /// Host memory must be pinned, and both sides must live until the copy is done.
+  virtual void copy(const CopyRegion& region) = 0;
+  /// A fence behind all work queued so far.
+  virtual std::shared_ptr<const Fence> record() = 0;
+  /// Later work starts only after `fence`, which came from this device.
+  virtual void wait(const Fence& fence) = 0;
+  /// The `cudaStream_t`.
+  virtual void* native() = 0;
+};
+
+/// An accelerator with its own memory. Thread-safe.
+class Device {
+ public:
+  virtual ~Device() = default;
+  virtual std::string name() const = 0;
+  virtual std::unique_ptr<DeviceStream> create_stream() = 0;
+  /// For MemoryType::CudaDevice or MemoryType::HostPinned.
+  virtual MemoryPool& pool(MemoryType memory) = 0;
+  /// A step that runs `chain` on frames in this device's memory.
+  virtual std::unique_ptr<Step> create_chain_step(ImageChain chain,
+                                                  const Optimisations& optimisations) = 0;
+};
+
+/// Whether an NVIDIA driver and Framelane's CUDA library are installed. Does not start CUDA.
+bool cuda_may_be_available();
+/// The process's CUDA device, started on first use. Throws Error that says why there is none.
+Device& open_cuda_device();
+
+}  // namespace framelane

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "framelane/device.h"
+#include "framelane/diagnostic.h"
+#include "framelane/properties.h"
+
+namespace framelane {
+
+/// A property as the user wrote it. The one-line form gives every value as text.
+struct GraphProperty {
+  std::string name;
+  Value value;
+  Location location;
+};
+
+struct GraphModule {
+  std::string id;
+  std::string type;
+  std::optional<DeviceKind> device;  ///< Set when the user pinned the module.
+  std::vector<GraphProperty> properties;
+  Location location;
+};
+
+struct GraphConnection {
+  std::string from;
+  std::string from_pin;  ///< Empty for the first pin.
+  std::string to;
+  std::string to_pin;  ///< Empty for the first free pin.
+  Location location;
+};
+
+/// What the user asked for. Types, properties and pins are checked when it is planned.
+struct Graph {
+  std::string name;
+  std::vector<GraphModule> modules;
+  std::vector<GraphConnection> connections;
+  /// What reading it found. A graph with errors cannot be planned.
+  Diagnostics diagnostics;
+
+  /// Applies `ID.PROPERTY=VALUE`, where the property may be `device`. Problems are added to
+  /// `diagnostics`.
+  void apply_override(std::string_view assignment);
+};
+
+/// Reads a JSON pipeline. `file` is for diagnostics. Never throws for bad input.
+Graph parse_json_pipeline(std::string_view text, const std::string& file);
+/// Reads the one-line form. Never throws for bad input.
+Graph parse_line_pipeline(std::string_view line);
+/// Reads a command-line argument: the name of a JSON file, or else a line.
+Graph load_pipeline(const std::string& argument);
+
+}  // namespace framelane

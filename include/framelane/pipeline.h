@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "framelane/plan.h"
+#include "framelane/run_report.h"
+
+namespace framelane {
+
+struct RunOptions {
+  DeviceChoice device = DeviceChoice::Auto;
+  int threads = 0;  ///< Workers. Zero is one for each core that the process may use.
+  int streams = 0;  ///< Device streams. Zero leaves it to the engine.
+  std::optional<uint64_t> frame_limit;     ///< Stops each source after this many frames.
+  size_t queue_bytes = size_t{256} << 20;  ///< A queue that holds this much takes no more.
+  bool strict = false;
+  Optimisations optimisations;
+  std::string trace_file;  ///< Where to write a Perfetto trace; empty for none.
+  /// Hears each error and warning as it happens, one call at a time. By default they are logged.
+  std::function<void(const Diagnostic&)> on_diagnostic;
+  Registry* registry = nullptr;   ///< Null for Registry::shared().
+  Device* accelerator = nullptr;  ///< Null for the process's CUDA device.
+};
+
+struct Progress {
+  uint64_t done = 0;  ///< Frames that the furthest sink has finished or been told are lost.
+  std::optional<uint64_t> total;
+};
+
+/// A planned graph that can be run once.
+class Pipeline {
+ public:
+  /// Plans `graph` for this machine, starting CUDA only if the plan would use it. Never throws
+  /// for a bad graph: see plan().issues.
+  explicit Pipeline(const Graph& graph, RunOptions options = {});
+  ~Pipeline();
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+
+  const Plan& plan() const;
+  /// Runs to the end. Throws Error if the plan is invalid; any other failure is in the report.
+  RunReport run();
+
+  // These may be called from any thread, before or during run().
+
+  /// Stops the sources. Frames already read are finished.
+  void stop();
+  Progress progress() const;
+  /// Changes a Runtime property between frames. Throws Error for a bad id, name or value.
+  void set(const std::string& module_id, const std::string& property, const Value& value);
+  /// Delivers `command` between frames. Throws Error for an unknown id.
+  void send(const std::string& module_id, Command command);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// The number of cores that this process may use.
+int available_cores();
+
+}  // namespace framelane

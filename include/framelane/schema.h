@@ -1,0 +1,158 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "framelane/image_operation.h"
+#include "framelane/optimisations.h"
+#include "framelane/properties.h"
+#include "framelane/step.h"
+
+namespace framelane {
+
+enum class Category { Source, Sink, Transform, Analytics, Controller, Utility };
+
+std::string_view to_string(Category category);
+
+/// Where a pin's frames are.
+enum class PinMemory {
+  OfDevice,  ///< HOST on the CPU, CUDA_DEVICE on a GPU.
+  Host,      ///< As an input, HOST_PINNED does too.
+  HostPinned,
+  CudaDevice,
+  DmaBuf,
+  Any,  ///< An input that never forces a copy; an output that is wherever the input was.
+};
+
+/// The codec of files whose content alone tells which image format they are.
+inline constexpr std::string_view kAnyImageCodec = "image";
+
+struct Pin {
+  std::string name;
+  /// Accepted or produced. An output with none has its input's kinds, formats and codec.
+  KindSet kinds;
+  /// Of images. An input with none takes any; an output with none has its input's.
+  PixelFormatSet formats;
+  /// Of encoded frames. An input with none takes any bytes as they are.
+  std::string codec;
+  PinMemory memory = PinMemory::OfDevice;
+  bool required = true;
+  /// Payload attachments that an input reads or an output adds, in the step's own memory.
+  std::vector<std::string> attachments;
+  /// Properties for the decoder inserted after this output, or the encoder before this input.
+  Properties codec_properties;
+};
+
+struct Pins {
+  std::vector<Pin> inputs;
+  std::vector<Pin> outputs;
+};
+
+/// Identifies a file whatever its name.
+struct FileIdentity {
+  uint64_t device = 0;
+  uint64_t inode = 0;
+};
+
+/// What a module learns from a quick look at its surroundings, before any frame moves.
+struct Facts {
+  std::optional<uint64_t> frame_count;  ///< Unset for an endless or unknown number.
+  int width = 0;                        ///< Of the first picture; zero when unknown.
+  int height = 0;
+  std::string codec;  ///< The commonest among the first inputs; empty when unknown.
+  /// Whether the module reads this file, so that no writer replaces it.
+  std::function<bool(const FileIdentity&)> reads_file;
+  /// Whatever the module wants back in StepSetup, such as a folder's listing.
+  std::shared_ptr<const void> state;
+};
+
+/// What a step is made from.
+struct StepSetup {
+  std::string id;
+  Properties properties;
+  Facts facts;
+  Optimisations optimisations;
+  Device* device = nullptr;  ///< Set when the step is placed on one.
+  /// Whether any module of the pipeline reads this file. Never empty.
+  std::function<bool(const FileIdentity&)> is_input_file = [](const FileIdentity&) {
+    return false;
+  };
+  /// For decoders: ImageOperation::tolerated_reduction of the only consumer. Never empty.
+  std::function<int(const ImageFormat&)> tolerated_reduction = [](const ImageFormat&) { return 1; };
+};
+
+/// Throws Error when the step cannot start.
+using StepFactory = std::function<Stages(const StepSetup&)>;
+
+/// What the planner may insert a module for. It sets the property named beside each.
+enum class Role {
+  None,
+  Decoder,    ///< `handles` lists codecs.
+  Encoder,    ///< `handles` lists codecs; sets `format` to one.
+  Converter,  ///< Sets `accept` to a comma-separated list of pixel formats.
+  Transfer,   ///< `handles` lists directions, such as `HostToDevice`; sets `kind` to one, and
+              ///< `attachments` (comma-separated) and `content` when attachments must move.
+};
+
+std::string_view to_string(Role role);
+
+/// Rough times for placement, in microseconds for each megapixel of input, on one core or the GPU.
+struct Cost {
+  double cpu = 0;
+  double cuda = 0;
+};
+
+/// One module of those that a composite stands for.
+struct CompositePart {
+  std::string name;  ///< Its id is the composite's, an underscore, and this.
+  std::string type;
+  Properties properties;
+};
+
+/// Everything about a module type, declared once beside its code. Exactly one of `create`,
+/// `create_operation` and `expand` is set, except that a CUDA-only module sets none.
+struct ModuleSchema {
+  std::string name;
+  Category category = Category::Transform;
+  std::string version = "1.0";
+  std::string help;
+  std::vector<std::string> tags;
+  Pins pins;
+  std::vector<PropertySpec> properties;
+
+  Role role = Role::None;
+  std::vector<std::string> handles;
+  Cost cost;
+
+  /// Checks properties against each other, throwing Error, and narrows the pins to suit them.
+  std::function<void(const Properties&, Pins&)> configure;
+  /// Throws Error when the module could not run, for example for lack of input.
+  std::function<Facts(const Properties&)> probe;
+
+  /// The CPU implementation.
+  StepFactory create;
+  /// An image operation, which runs on every device and can be fused.
+  std::function<std::shared_ptr<const ImageOperation>(const Properties&)> create_operation;
+  /// The heaviest kind of fragment that the operation offers.
+  FragmentKind fragment_kind = FragmentKind::Point;
+  /// A composite: the chain of modules that takes its place.
+  std::function<std::vector<CompositePart>(const Properties&, const Facts&)> expand;
+
+  /// Whether the family's CUDA half registers an implementation.
+  bool has_cuda = false;
+  /// Why CUDA does not suit these properties and this input; empty when it does.
+  std::function<std::string(const Properties&, const Facts& input)> cuda_objection;
+  /// The CUDA implementation may hand single frames to the CPU one (StepContext::refuse).
+  bool falls_back_to_cpu = false;
+
+  bool runs_on(DeviceKind device) const;
+  const PropertySpec* property(std::string_view property_name) const;
+  /// Defaults, overlaid with `given`, coerced. Throws Error at the first bad or missing value.
+  Properties complete(const Properties& given) const;
+};
+
+}  // namespace framelane
