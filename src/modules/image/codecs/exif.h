@@ -1,0 +1,19 @@
+// The orientation tag of an EXIF block. Blocks start at their TIFF header and may be damaged.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+namespace framelane::codecs {
+
+/// From 1 to 8. A missing or meaningless tag gives 1, which is upright.
+int exif_orientation(std::span<const uint8_t> exif);
+/// Sets the tag, if there is one, to upright.
+void reset_exif_orientation(std::span<uint8_t> exif);
+/// `block` from its TIFF header on: some files put JPEG's `Exif\0\0` before it.
+std::span<const uint8_t> without_exif_prefix(std::span<const uint8_t> block);
+
+/// Whether turning a picture upright exchanges its width and height.
+inline bool swaps_sides(int orientation) { return orientation >= 5; }
+
+}  // namespace framelane::codecs
