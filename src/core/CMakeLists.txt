@@ -1,0 +1,13 @@
+add_library(framelane-core SHARED
+  cuda_loader.cpp diagnostic.cpp family_index.cpp format.cpp frame.cpp image_chain.cpp log.cpp
+  memory.cpp optimisations.cpp pixel_format.cpp properties.cpp registry.cpp schema.cpp
+  shared_library.cpp step.cpp text.cpp transfer.cpp version.cpp)
+target_include_directories(framelane-core PUBLIC
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(framelane-core PRIVATE
+  fmt::fmt spdlog::spdlog nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+set_source_files_properties(version.cpp PROPERTIES
+  COMPILE_DEFINITIONS FRAMELANE_VERSION="${PROJECT_VERSION}")
+
+add_executable(framelane-index index_tool.cpp)
+target_link_libraries(framelane-index PRIVATE framelane-core)

@@ -1,0 +1,37 @@
+#include "framelane/format.h"
+
+namespace framelane {
+namespace {
+
+struct PackedBytes {
+  size_t operator()(std::monostate /*empty*/) const { return 0; }
+  size_t operator()(const EncodedFormat& encoded) const { return encoded.size; }
+  size_t operator()(const ImageFormat& image) const { return image.packed_bytes(); }
+  size_t operator()(const TensorFormat& tensor) const {
+    size_t bytes = size_of(tensor.element);
+    for (const int64_t extent : tensor.shape) bytes *= extent;
+    return bytes;
+  }
+  size_t operator()(const AudioFormat& audio) const {
+    return audio.samples * audio.channels * size_of(audio.element);
+  }
+  size_t operator()(const RecordsFormat& records) const {
+    return records.layout ? records.count * records.layout->size : 0;
+  }
+};
+
+}  // namespace
+
+std::string_view to_string(FrameKind kind) {
+  constexpr std::string_view kNames[] = {"empty", "encoded", "image", "tensor", "audio", "records"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
+size_t size_of(ElementType element) {
+  constexpr size_t kSizes[] = {1, 1, 2, 4, 8, 2, 2, 4, 8};
+  return kSizes[static_cast<size_t>(element)];
+}
+
+size_t packed_bytes(const Format& format) { return std::visit(PackedBytes{}, format); }
+
+}  // namespace framelane

@@ -1,0 +1,126 @@
+#include "framelane/transfer.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace framelane {
+namespace {
+
+constexpr int kTransferBatch = 4;
+
+std::vector<CopyRegion> regions_between(const Payload& from, const Payload& to) {
+  const auto* image = std::get_if<ImageFormat>(&from.format);
+  if (image == nullptr) {
+    const auto size = static_cast<ptrdiff_t>(packed_bytes(from.format));
+    if (size == 0) return {};
+    return {{{to.planes[0].data, size}, {from.planes[0].data, size}, static_cast<size_t>(size)}};
+  }
+  std::vector<CopyRegion> regions(info(image->pixels).plane_count);
+  for (int plane = 0; plane < std::ssize(regions); ++plane) {
+    regions[plane] = {to.planes[plane], from.planes[plane], image->row_bytes(plane),
+                      image->plane_height(plane)};
+  }
+  return regions;
+}
+
+Payload copy_on_host(const Payload& from, MemoryType memory, StepContext& context) {
+  if (from.buffer->data() == nullptr) {
+    throw Error("E308", "a DMABUF frame with no mapping cannot be copied");
+  }
+  Payload to = context.allocate(from.format, memory);
+  for (const CopyRegion& region : regions_between(from, to)) {
+    for (int y = 0; y < region.rows; ++y) {
+      std::memcpy(region.to.row(y), region.from.row(y), region.row_bytes);
+    }
+  }
+  return to;
+}
+
+void count_copy(const Payload& from, MemoryType to, StepContext& context) {
+  const bool encoded = from.kind() == FrameKind::Encoded;
+  std::pair counters{Counter::DeviceCopies, Counter::DeviceCopyBytes};
+  if (from.memory() != MemoryType::CudaDevice) {
+    counters = encoded ? std::pair{Counter::EncodedUploads, Counter::EncodedUploadBytes}
+                       : std::pair{Counter::RawUploads, Counter::RawUploadBytes};
+  } else if (to != MemoryType::CudaDevice) {
+    counters = encoded ? std::pair{Counter::EncodedDownloads, Counter::EncodedDownloadBytes}
+                       : std::pair{Counter::RawDownloads, Counter::RawDownloadBytes};
+  }
+  context.count(counters.first, 1);
+  context.count(counters.second, packed_bytes(from.format));
+}
+
+class TransferStep final : public Step {
+ public:
+  explicit TransferStep(TransferOptions options) : options_(std::move(options)) {}
+
+  StepTraits traits() const override { return {.max_batch = kTransferBatch}; }
+
+  void process_batch(std::span<Frame> frames, StepContext& context) override {
+    std::vector<Frame> moved;
+    bool copied = false;
+    for (const Frame& frame : frames) {
+      moved.push_back(transfer(frame, context));
+      copied = copied || moved.back() != frame;
+    }
+    auto send = [moved = std::move(moved)](StepContext& resumed) mutable {
+      for (Frame& frame : moved) resumed.emit(std::move(frame));
+    };
+    // Host code never looks at a fence, so what it is sent must be complete.
+    if (copied && (options_.wait || options_.to != MemoryType::CudaDevice)) {
+      context.resume_when_done(std::move(send));
+    } else {
+      send(context);
+    }
+  }
+
+ private:
+  bool must_copy(const Payload& payload) const {
+    if (!payload.buffer) return false;
+    const bool there = payload.memory() == options_.to ||
+                       (options_.to == MemoryType::Host && is_host_readable(payload.memory()));
+    return !there || options_.copy_if_there;
+  }
+
+  Frame transfer(const Frame& frame, StepContext& context) const {
+    FrameData next = *frame;
+    bool changed = false;
+    const auto move_payload = [&](Payload& payload) {
+      if (!must_copy(payload)) return;
+      payload = copy_payload(payload, options_.to, context);
+      changed = true;
+    };
+    if (options_.content) move_payload(next.payload);
+    for (Attachment& attachment : next.attachments) {
+      if (std::ranges::count(options_.attachments, attachment.name) > 0) {
+        move_payload(attachment.payload);
+      }
+    }
+    return changed ? make_frame(std::move(next)) : frame;
+  }
+
+  const TransferOptions options_;
+};
+
+}  // namespace
+
+Payload copy_payload(const Payload& from, MemoryType memory, StepContext& context) {
+  if (!from.buffer) return from;
+  const bool from_device = from.memory() == MemoryType::CudaDevice;
+  const bool to_device = memory == MemoryType::CudaDevice;
+  if (!from_device && !to_device) return copy_on_host(from, memory, context);
+
+  const bool needs_staging = !from_device && from.memory() != MemoryType::HostPinned;
+  const Payload source = needs_staging ? copy_on_host(from, MemoryType::HostPinned, context) : from;
+  Payload to = context.allocate(from.format, to_device ? memory : MemoryType::HostPinned);
+  for (const CopyRegion& region : regions_between(source, to)) context.stream().copy(region);
+  context.retain(source.buffer);
+  count_copy(from, memory, context);
+  return to;
+}
+
+std::unique_ptr<Step> make_transfer_step(TransferOptions options) {
+  return std::make_unique<TransferStep>(std::move(options));
+}
+
+}  // namespace framelane
