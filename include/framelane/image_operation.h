@@ -67,6 +67,8 @@ class ImageOperation {
   virtual void run(const ImageView& input, const ImageView& output) const = 0;
   /// The same work as run(), in order. Results between them have the output's pixel format.
   virtual std::vector<Fragment> fragments(const FragmentSite& site) const = 0;
+  /// False if fragments() needs Layer::Whole even where a 4:2:0 format is kept.
+  virtual bool works_on_layers() const { return true; }
   /// The largest of 1, 2, 4 and 8 by which a decoder may shrink `input` without changing this
   /// operation's output format, or its picture visibly. It divides both sides of `input`.
   virtual int tolerated_reduction(const ImageFormat& /*input*/) const { return 1; }
