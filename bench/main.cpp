@@ -1,0 +1,115 @@
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+
+#include "workloads.h"
+
+namespace framelane::bench {
+namespace {
+
+constexpr int kFailed = 2;
+constexpr int kUsage = 3;
+
+struct Request {
+  std::string workload;
+  std::string device;
+  bool json = false;
+  Options options;
+};
+
+using Workload = Result (*)(const Options&);
+
+void declare_arguments(CLI::App& app, Request& request) {
+  Options& options = request.options;
+  app.add_option("workload", request.workload, "Without one, all that can run here")
+      ->check(CLI::IsMember({"photos", "photos-cpu", "chain", "hops"}));
+  app.add_option("--input", options.input, "A JPEG, or a folder that holds photo.jpg")
+      ->check(CLI::ExistingPath);
+  app.add_option("--count", options.count, "Frames in a timed run")
+      ->check(CLI::Range(1, 100'000'000));
+  app.add_option("--repeats", options.repeats, "Timed runs")
+      ->check(CLI::Range(1, 1000))
+      ->capture_default_str();
+  app.add_option("--threads", options.run.threads, "For Framelane and its peers alike")
+      ->check(CLI::Range(1, 1024));
+  app.add_option("--streams", options.run.streams, "Device streams")->check(CLI::Range(1, 64));
+  app.add_option("--disable", options.disabled,
+                 "Optimisations to switch off, such as fusion,graphs");
+  app.add_flag("!--no-peers", options.peers, "Measure Framelane alone");
+  app.add_option("--device", request.device, "By default, cuda where there is a GPU")
+      ->check(CLI::IsMember({"cpu", "cuda"}));
+  app.add_flag("--json", request.json, "Print JSON in place of tables");
+}
+
+/// Throws Error if the request needs a GPU and there is none.
+DeviceChoice choose_device(const Request& request) {
+  if (request.device == "cpu" || request.workload == "hops" || request.workload == "photos-cpu") {
+    return DeviceChoice::Cpu;
+  }
+  try {
+    open_cuda_device();
+    return DeviceChoice::Cuda;
+  } catch (const Error& error) {
+    if (request.device == "cuda" || request.workload == "chain") throw;
+    fmt::print(stderr, "Leaving out the GPU workloads: {}\n", error.diagnostic().message);
+    return DeviceChoice::Cpu;
+  }
+}
+
+std::vector<Workload> choose_workloads(const std::string& name, bool on_gpu) {
+  if (name == "photos") return {on_gpu ? run_photos_on_gpu : run_photos_on_cpu};
+  if (name == "photos-cpu") return {run_photos_on_cpu};
+  if (name == "chain") return {run_chain};
+  if (name == "hops") return {run_hops};
+  if (on_gpu) return {run_photos_on_gpu, run_photos_on_cpu, run_chain, run_hops};
+  return {run_photos_on_cpu, run_hops};
+}
+
+/// A workload that fails does not stop the rest.
+int run_workloads(const Request& request) {
+  std::vector<Result> results;
+  int status = 0;
+  for (const Workload workload : choose_workloads(request.workload, request.options.on_gpu())) {
+    try {
+      results.push_back(workload(request.options));
+      if (!results.back().is_correct()) status = kFailed;
+      if (!request.json) fmt::print("{}\n", to_text(results.back()));
+      std::fflush(stdout);
+    } catch (const std::exception& error) {
+      fmt::print(stderr, "framelane bench: {}\n", error.what());
+      status = kFailed;
+    }
+  }
+  if (request.json) fmt::print("{}", to_json(results));
+  return status;
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Measures Framelane beside its peers, and checks its output.", "framelane bench");
+  Request request;
+  RunOptions& engine = request.options.run;
+  engine.threads = available_cores();
+  declare_arguments(app, request);
+  try {
+    app.parse(argc, argv);
+    if (!request.options.disabled.empty()) engine.optimisations.disable(request.options.disabled);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kUsage;
+  } catch (const Error& error) {
+    fmt::print(stderr, "{}\n", to_string(error.diagnostic()));
+    return kUsage;
+  }
+  try {
+    engine.device = choose_device(request);
+  } catch (const Error& error) {
+    fmt::print(stderr, "{}\n", to_string(error.diagnostic()));
+    return kFailed;
+  }
+  return run_workloads(request);
+}
+
+}  // namespace
+}  // namespace framelane::bench
+
+int main(int argc, char** argv) { return framelane::bench::run(argc, argv); }

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "framelane/schema.h"
+#include "timing.h"
+
+namespace framelane::bench {
+
+/// Sends payloads that are already in memory through a line of modules, in rotation.
+struct Replay {
+  std::vector<Payload> payloads;
+  Facts facts;  ///< What the planner is told about them.
+  Pin source;
+  std::string operations;  ///< In the one-line form.
+  Pin sink;
+
+  struct Run {
+    TimedRun timed;
+    int frames_in_order = 0;  ///< Of those that reached the sink.
+    Frame last;
+  };
+
+  /// As fast as the pipeline takes them.
+  Run run(int count, const RunOptions& options) const;
+  /// The median seconds from source to finished result, with one frame in flight.
+  double latency(int count, RunOptions options) const;
+};
+
+}  // namespace framelane::bench

@@ -1,0 +1,138 @@
+"""`framelane bench` and the examples: what they print and check, never how fast they are."""
+
+import io
+import json
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+QUICK = ("--count", "3", "--repeats", "2")
+
+
+def bench(framelane, *args, **kwargs):
+    [result] = json.loads(framelane("bench", *args, "--json", **kwargs).stdout)
+    return result
+
+
+def rows(result, kind):
+    return [row for row in result["rows"] if row["kind"] == kind]
+
+
+def jpeg_bytes(width=64, height=48):
+    file = io.BytesIO()
+    Image.radial_gradient("L").resize((width, height)).convert("RGB").save(file, "JPEG", quality=90)
+    return file.getvalue()
+
+
+@pytest.fixture
+def photo(tmp_path):
+    path = tmp_path / "photo.jpg"
+    path.write_bytes(jpeg_bytes())
+    return path
+
+
+def assert_measured_alone(result):
+    [ours] = rows(result, "ours")
+    assert len(ours["samples"]) == 2
+    assert ours["median"] == pytest.approx(np.median(ours["samples"]))
+    assert result["checks"] and all(check["passed"] for check in result["checks"])
+    assert rows(result, "peer") == []
+    assert result["must"]["met"] is None and result["aim"]["met"] is None
+
+
+def test_photos_with_its_own_input(framelane, device):
+    result = bench(framelane, "photos", *QUICK, "--no-peers", "--device", device)
+    assert result["workload"] == ("photos-cpu" if device == "cpu" else "photos")
+    assert "1920x1080" in result["title"]
+    assert len(rows(result, "floor")) == 1
+    assert_measured_alone(result)
+
+
+def test_chain(framelane, device):
+    result = bench(framelane, "chain", *QUICK, "--no-peers", "--device", device)
+    assert [row["name"] for row in rows(result, "variant")] == ["framelane unfused"]
+    assert [figure["name"] for figure in result["figures"]] == ["latency of one frame"]
+    assert_measured_alone(result)
+
+
+def test_hops(framelane):
+    result = bench(framelane, "hops", "--count", "500", "--repeats", "2", "--no-peers")
+    assert len(rows(result, "variant")) == 1
+    assert_measured_alone(result)
+
+
+def test_without_a_workload_it_prints_a_table_for_each(framelane, photo):
+    text = framelane("bench", *QUICK, "--no-peers", "--device", "cpu", "--input", photo.parent)
+    tables = text.stdout.strip().split("\n\n")
+    assert [table.split(":")[0] for table in tables] == ["photos-cpu", "hops"]
+    assert "3 JPEGs of 64x48" in tables[0]
+    assert all("check passed" in table and "not judged" in table for table in tables)
+
+
+def test_missing_peers_get_no_figures(framelane, photo):
+    env = {**os.environ, "PATH": str(photo.parent), "FRAMELANE_BENCH_PYTHON": "python3"}
+    result = bench(framelane, "photos-cpu", *QUICK, "--input", photo, env=env)
+    peers = [(row["median"], row["note"]) for row in rows(result, "peer")]
+    assert peers == [(None, "not installed")] * 4
+    assert result["must"]["met"] is None
+
+
+def test_a_peer_that_writes_nothing_gets_no_figures(framelane, photo):
+    (photo.parent / "ffmpeg").symlink_to("/bin/true")
+    env = {**os.environ, "PATH": str(photo.parent)}
+    ffmpeg = rows(bench(framelane, "photos-cpu", *QUICK, "--input", photo, env=env), "peer")[0]
+    assert ffmpeg["median"] is None
+    assert "missing" in ffmpeg["note"]
+
+
+def test_targets_are_judged_against_the_best_peer(framelane, photo):
+    env = {**os.environ, "PATH": str(photo.parent), "FRAMELANE_BENCH_PYTHON": sys.executable}
+    result = bench(
+        framelane, "photos-cpu", "--count", "3", "--repeats", "1", "--input", photo, env=env
+    )
+    [ours] = rows(result, "ours")
+    best = max((row for row in rows(result, "peer") if row["median"]), key=lambda r: r["median"])
+    assert result["best_peer"] == best["name"]
+    assert best["ratio"] == pytest.approx(ours["median"] / best["median"])
+    assert result["must"]["met"] == (best["ratio"] >= 1.2)
+
+
+def test_a_result_unlike_the_reference_fails(framelane, tmp_path):
+    # The reference ignores EXIF, so it stays upside down while Framelane's picture is turned.
+    exif = Image.Exif()
+    exif[0x0112] = 3
+    Image.linear_gradient("L").convert("RGB").save(tmp_path / "photo.jpg", exif=exif)
+    done = framelane("bench", "photos-cpu", *QUICK, "--no-peers", "--input", tmp_path, check=False)
+    assert done.returncode == 2
+    assert "check FAILED" in done.stdout
+
+
+@pytest.mark.parametrize(
+    "content", [b"", b"text", jpeg_bytes()[:700], jpeg_bytes(63, 48)], ids=lambda c: f"{len(c)}B"
+)
+def test_unusable_input_is_refused(framelane, photo, content):
+    photo.write_bytes(content)
+    done = framelane("bench", "photos-cpu", "--input", photo, check=False)
+    assert done.returncode == 2
+    assert "--input must be a JPEG" in done.stderr
+
+
+@pytest.mark.parametrize("args", ["fotos", "--count 0", "--disable magic", "--input nowhere"])
+def test_usage_errors(framelane, args):
+    done = framelane("bench", *args.split(), check=False)
+    assert done.returncode == 3
+    assert args.split()[-1] in done.stderr
+
+
+@pytest.mark.parametrize(("name", "files"), [("photos", 1), ("branch", 2), ("bridges", 10)])
+def test_examples_run(framelane, tmp_path, name, files):
+    (tmp_path / "out/demo/photos").mkdir(parents=True)
+    (tmp_path / "out/demo/photos/a.jpg").write_bytes(jpeg_bytes())
+    framelane("validate", "--strict", EXAMPLES / f"{name}.json", cwd=tmp_path)
+    framelane("run", EXAMPLES / f"{name}.json", cwd=tmp_path)
+    assert len(list((tmp_path / "out" / name).rglob("*.*"))) == files
