@@ -79,5 +79,7 @@ std::string plan_to_text(const Plan& plan);
 std::string plan_to_diagram(const Plan& plan);
 std::string plan_to_json(const Plan& plan);
 std::string plan_to_dot(const Plan& plan);
+/// The verdict on `graph`, whose plan this is, in the shape of ApraPipes's `validate --json`.
+std::string validation_to_json(const Graph& graph, const Plan& plan);
 
 }  // namespace framelane

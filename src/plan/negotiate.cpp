@@ -1,0 +1,222 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "graph/text.h"
+#include "plan/passes.h"
+
+namespace framelane::planner {
+namespace {
+
+bool takes(const Pin& pin, FrameKind kind) { return pin.kinds.empty() || pin.kinds.contains(kind); }
+
+bool needs_pixels(const Pin& pin) {
+  return takes(pin, FrameKind::Image) && !takes(pin, FrameKind::Encoded);
+}
+
+bool needs_encoding(const Pin& pin) {
+  return takes(pin, FrameKind::Encoded) && !takes(pin, FrameKind::Image) && !pin.codec.empty() &&
+         pin.codec != kAnyImageCodec;
+}
+
+std::string describe(KindSet kinds) {
+  std::string text;
+  for (const FrameKind kind : kinds.values()) {
+    text += fmt::format("{}{}", text.empty() ? "" : " or ", to_string(kind));
+  }
+  return text;
+}
+
+/// Everything that may reach a node, on any pin.
+Flow merge_inputs(const Node& node, const Draft& draft) {
+  Flow merged;
+  for (const auto& input : node.inputs) {
+    if (!input) continue;
+    const Flow& flow = draft.flow(*input);
+    if (flow.kinds.contains(FrameKind::Encoded)) {
+      if (!merged.kinds.contains(FrameKind::Encoded)) {
+        merged.codec = flow.codec;
+        merged.decoder_properties = flow.decoder_properties;
+      } else if (merged.codec != flow.codec) {
+        merged.codec = kAnyImageCodec;
+      }
+    }
+    merged.kinds = merged.kinds | flow.kinds;
+    merged.formats = merged.formats | flow.formats;
+  }
+  return merged;
+}
+
+Flow output_flow(const Pin& pin, const Flow& input) {
+  Flow flow =
+      pin.kinds.empty() ? input : Flow{pin.kinds, input.formats, pin.codec, pin.codec_properties};
+  if (!pin.formats.empty()) flow.formats = pin.formats;
+  if (flow.formats.empty()) flow.formats = all_pixel_formats();
+  if (!flow.kinds.contains(FrameKind::Image)) flow.formats = {};
+  return flow;
+}
+
+void set_flows(Node& node, const Draft& draft) {
+  const Flow input = merge_inputs(node, draft);
+  for (const Pin& pin : node.pins.outputs) node.flows.push_back(output_flow(pin, input));
+}
+
+/// A copy that the user put ahead of a step that needs pixels is meant to move those pixels, so
+/// the decoder belongs before it.
+void narrow_transfers(std::vector<Node>& nodes) {
+  for (size_t index = nodes.size(); index-- > 0;) {
+    const Node& node = nodes[index];
+    for (size_t pin = 0; pin < node.inputs.size(); ++pin) {
+      if (!node.inputs[pin] || !needs_pixels(node.pins.inputs[pin])) continue;
+      Node& producer = nodes[node.inputs[pin]->node];
+      if (producer.schema().role != Role::Transfer || producer.pins.inputs.empty()) continue;
+      producer.pins.inputs[0].kinds = node.pins.inputs[pin].kinds;
+    }
+  }
+}
+
+class Negotiator {
+ public:
+  Negotiator(Draft& draft, Registry& registry)
+      : draft_(draft), registry_(registry), rewriter_(draft) {}
+
+  void run() {
+    while (auto node = rewriter_.next()) {
+      for (size_t pin = 0; pin < node->inputs.size(); ++pin) {
+        std::optional<Port>& input = node->inputs[pin];
+        // A flow with no kinds comes from a mistake that has been reported.
+        if (!input || draft_.flow(*input).kinds.empty()) continue;
+        try {
+          input = adapt(*input, *node, node->pins.inputs[pin]);
+        } catch (const Error& error) {
+          draft_.issues.push_back(located(error, node->location));
+          input.reset();
+        }
+      }
+      set_flows(*node, draft_);
+      rewriter_.keep(std::move(*node));
+    }
+  }
+
+ private:
+  /// The port that gives `pin` what it takes: `from`, or something inserted after it.
+  Port adapt(Port from, const Node& consumer, const Pin& pin) {
+    if (carries(from, FrameKind::Encoded)) {
+      if (needs_pixels(pin)) {
+        from = decode(from, consumer, quote(consumer.module.id) + " needs pixels");
+      } else if (takes(pin, FrameKind::Encoded) && needs_transcoding(from, consumer, pin)) {
+        from = decode(from, consumer,
+                      fmt::format("{} needs them encoded anew", quote(consumer.module.id)));
+      }
+    }
+    if (carries(from, FrameKind::Image) && needs_encoding(pin)) return encode(from, consumer, pin);
+    if (!pin.kinds.empty() && (draft_.flow(from).kinds & pin.kinds).empty()) {
+      throw mismatch(from, consumer, describe(draft_.flow(from).kinds), describe(pin.kinds),
+                     "Connect modules that agree; `framelane describe TYPE` shows their pins.");
+    }
+    return convert(from, consumer, pin.formats, quote(consumer.module.id));
+  }
+
+  /// Throws Error for two definite codecs that differ: the user chose both.
+  bool needs_transcoding(Port from, const Node& consumer, const Pin& pin) {
+    const std::string& codec = draft_.flow(from).codec;
+    if (codec.empty() || pin.codec.empty() || codec == pin.codec) return false;
+    if (!is_definite_codec(codec)) return pin.codec != kAnyImageCodec;
+    if (pin.codec == kSourceCodec) return false;
+    if (pin.codec == kAnyImageCodec && is_image_codec(codec)) return false;
+    throw mismatch(from, consumer, codec, pin.codec,
+                   "Make the two formats agree, or remove the encoder and let one be inserted.");
+  }
+
+  bool is_image_codec(const std::string& codec) {
+    const ModuleSchema* decoder = registry_.find(Role::Decoder, kAnyImageCodec);
+    return decoder != nullptr && std::ranges::count(decoder->handles, codec) > 0;
+  }
+
+  Port decode(Port from, const Node& consumer, const std::string& need) {
+    const Flow& flow = draft_.flow(from);
+    const std::string codec(is_definite_codec(flow.codec) ? flow.codec : kAnyImageCodec);
+    return insert(from, consumer,
+                  {&require(Role::Decoder, codec, "decodes " + codec, from, consumer),
+                   flow.decoder_properties, "_decode", "",
+                   fmt::format("{} gives encoded frames and {}", name_of(from), need)});
+  }
+
+  Port encode(Port from, const Node& consumer, const Pin& pin) {
+    Rewriter::Insertion encoder{
+        &require(Role::Encoder, pin.codec, "encodes " + pin.codec, from, consumer),
+        pin.codec_properties, "_encode", "",
+        fmt::format(
+            "{} needs {}", quote(consumer.module.id),
+            pin.codec == kSourceCodec ? "each picture in the format it came in" : pin.codec)};
+    encoder.properties.set("format", pin.codec);
+    const Pins pins = make_node("", *encoder.schema, encoder.properties).pins;
+    if (!pins.inputs.empty()) from = convert(from, consumer, pins.inputs[0].formats, "the encoder");
+    return insert(from, consumer, encoder);
+  }
+
+  Port convert(Port from, const Node& consumer, PixelFormatSet accepted, const std::string& taker) {
+    const PixelFormatSet possible = draft_.flow(from).formats;
+    if (accepted.empty() || accepted.contains_all(possible)) return from;
+    PixelFormatSet refused;
+    PixelFormatSet reached;
+    for (const PixelFormat format : possible.values()) {
+      if (!accepted.contains(format)) refused.insert(format);
+      reached.insert(nearest_format(format, accepted));
+    }
+    Rewriter::Insertion converter{
+        &require(Role::Converter, "", "converts pixel formats", from, consumer),
+        {},
+        "_convert",
+        "",
+        fmt::format("{} does not take {}, which may arrive", taker, to_string(refused, ", "))};
+    converter.properties.set("accept", to_string(accepted, ","));
+    const Port converted = insert(from, consumer, converter);
+    draft_.nodes[converted.node].flows[0].formats = reached;
+    return converted;
+  }
+
+  Port insert(Port from, const Node& consumer, const Rewriter::Insertion& insertion) {
+    if (const auto shared = rewriter_.find(from, insertion)) return *shared;
+    const Port port = rewriter_.insert(from, consumer, insertion);
+    set_flows(draft_.nodes[port.node], draft_);
+    return port;
+  }
+
+  const ModuleSchema& require(Role role, const std::string& subject, const std::string& job,
+                              Port from, const Node& consumer) {
+    if (const ModuleSchema* schema = registry_.find(role, subject)) return *schema;
+    throw Error("E304",
+                fmt::format("{} cannot feed {}: no installed module {}", name_of(from),
+                            quote(consumer.module.id), job),
+                "Choose another format, or install the family that has such a module.");
+  }
+
+  Error mismatch(Port from, const Node& consumer, const std::string& given,
+                 const std::string& expected, std::string fix) const {
+    return {"E304",
+            fmt::format("{} gives {} frames, but {} takes {}", name_of(from), given,
+                        quote(consumer.module.id), expected),
+            std::move(fix)};
+  }
+
+  bool carries(Port port, FrameKind kind) const { return draft_.flow(port).kinds.contains(kind); }
+  std::string name_of(Port port) const {
+    return quote(draft_.nodes[port.node].nearest_user_upstream());
+  }
+
+  Draft& draft_;
+  Registry& registry_;
+  Rewriter rewriter_;
+};
+
+}  // namespace
+
+Draft negotiate(Draft draft, Registry& registry) {
+  narrow_transfers(draft.nodes);
+  Negotiator(draft, registry).run();
+  return draft;
+}
+
+}  // namespace framelane::planner

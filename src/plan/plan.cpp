@@ -1,0 +1,32 @@
+#include "framelane/plan.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "plan/passes.h"
+
+namespace framelane {
+
+bool Plan::uses_cuda() const {
+  return std::ranges::any_of(steps,
+                             [](const PlanStep& step) { return step.device == DeviceKind::Cuda; });
+}
+
+Plan make_plan(const Graph& graph, Registry& registry, const PlanOptions& options) {
+  planner::Draft draft = planner::resolve(graph, registry, options);
+  if (!has_errors(draft.issues)) draft = planner::probe(std::move(draft), registry, options);
+  if (!has_errors(draft.issues)) draft = planner::negotiate(std::move(draft), registry);
+  if (!has_errors(draft.issues)) draft = planner::place(std::move(draft), options);
+  if (!has_errors(draft.issues)) draft = planner::bridge(std::move(draft), registry);
+  if (has_errors(draft.issues)) {
+    // A plan with no steps has inserted nothing.
+    std::erase_if(draft.issues,
+                  [](const Diagnostic& issue) { return issue.code == "I_BRIDGE_INSERTED"; });
+    return {.name = graph.name, .issues = std::move(draft.issues)};
+  }
+  Plan plan = planner::fuse(std::move(draft), options);
+  plan.name = graph.name;
+  return plan;
+}
+
+}  // namespace framelane

@@ -1,0 +1,112 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "graph/syntax.h"
+#include "graph/text.h"
+#include "plan/resolve.h"
+
+namespace framelane::planner {
+namespace {
+
+/// A graph made in code has no locations.
+Location with_path(Location location, std::string path) {
+  if (location.path.empty()) location.path = std::move(path);
+  return location;
+}
+
+const ModuleSchema* find_schema(const std::string& type, const Location& location,
+                                Registry& registry, Diagnostics& issues) {
+  if (type.empty() && has_errors(issues)) return nullptr;  // The parser has reported it.
+  try {
+    if (const ModuleSchema* schema = registry.find(type)) return schema;
+    issues.push_back(
+        {Severity::Error, "E100", location, "unknown module type " + quote(type),
+         advise(issues, type, registry.names(), "`framelane list-modules` shows the types.")});
+  } catch (const Error& error) {
+    issues.push_back(located(error, location));
+  }
+  return nullptr;
+}
+
+void report_unknown(const ModuleSchema& schema, const std::string& name, const Location& location,
+                    bool strict, Diagnostics& issues) {
+  std::vector<std::string> names;
+  names.reserve(schema.properties.size());
+  for (const PropertySpec& spec : schema.properties) names.push_back(spec.name);
+  issues.push_back(
+      {strict ? Severity::Error : Severity::Warning, strict ? "E200" : "W200", location,
+       fmt::format("{} has no property {}", schema.name, quote(name)),
+       advise(issues, name, names,
+              fmt::format("`framelane describe {}` shows its properties.", schema.name))});
+}
+
+/// The given properties in their own types, or nothing if one is bad or missing.
+std::optional<Properties> check_properties(const GraphModule& module, const Node& node, bool strict,
+                                           Diagnostics& issues) {
+  Properties given;
+  std::set<std::string_view> mentioned;
+  bool valid = true;
+  for (const GraphProperty& property : module.properties) {
+    const Location location = with_path(property.location, property_path(module.id, property.name));
+    const PropertySpec* spec = node.schema().property(property.name);
+    if (spec == nullptr) {
+      report_unknown(node.schema(), property.name, location, strict, issues);
+    } else if (!std::holds_alternative<std::monostate>(property.value)) {
+      mentioned.insert(spec->name);
+      try {
+        given.set(spec->name, spec->coerce(property.value));
+      } catch (const Error& error) {
+        issues.push_back(located(error, location));
+        valid = false;
+      }
+    }
+  }
+  for (const PropertySpec& spec : node.schema().properties) {
+    if (spec.key_class != KeyClass::Required || mentioned.contains(spec.name)) continue;
+    Location location = node.location;
+    location.path = property_path(module.id, spec.name);
+    issues.push_back({Severity::Error, "E205", location,
+                      fmt::format("{} needs the property '{}'", module.type, spec.name),
+                      fmt::format("Set '{}'. {}", spec.name, spec.help)});
+    valid = false;
+  }
+  return valid ? std::optional(std::move(given)) : std::nullopt;
+}
+
+}  // namespace
+
+std::string advise(const Diagnostics& issues, std::string_view name,
+                   std::span<const std::string> candidates, std::string otherwise) {
+  constexpr size_t kMostAdvisedIssues = 200;
+  if (issues.size() > kMostAdvisedIssues) return otherwise;
+  return suggest(name, candidates, std::move(otherwise));
+}
+
+Resolved resolve_module(const GraphModule& module, Registry& registry, bool strict,
+                        Diagnostics& issues) {
+  Resolved resolved;
+  Node& node = resolved.node;
+  node.module.id = module.id;
+  node.location = with_path(module.location, module_path(module.id));
+  node.pinned = module.device;
+  node.module.schema = find_schema(module.type, node.location, registry, issues);
+  if (node.module.schema == nullptr) return resolved;
+
+  node.pins = node.schema().pins;
+  node.inputs.resize(node.pins.inputs.size());
+  resolved.pins_are_final = !node.schema().configure;
+  if (const auto given = check_properties(module, node, strict, issues)) {
+    try {
+      node.module.properties = node.schema().complete(*given);
+      configure(node);
+      resolved.pins_are_final = true;
+    } catch (const Error& error) {
+      issues.push_back(located(error, node.location));
+    }
+  }
+  return resolved;
+}
+
+}  // namespace framelane::planner
