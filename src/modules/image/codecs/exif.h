@@ -1,8 +1,9 @@
-// The orientation tag of an EXIF block. Blocks start at their TIFF header and may be damaged.
+// EXIF blocks. They start at their TIFF header and may be damaged.
 #pragma once
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 namespace framelane::codecs {
 
@@ -12,6 +13,9 @@ int exif_orientation(std::span<const uint8_t> exif);
 void reset_exif_orientation(std::span<uint8_t> exif);
 /// `block` from its TIFF header on: some files put JPEG's `Exif\0\0` before it.
 std::span<const uint8_t> without_exif_prefix(std::span<const uint8_t> block);
+/// A block with the descriptive tags of a TIFF file's first page, and its EXIF and GPS directories.
+/// Empty if there are none, or the file is a BigTIFF.
+std::vector<uint8_t> exif_from_tiff(std::span<const uint8_t> file);
 
 /// Whether turning a picture upright exchanges its width and height.
 inline bool swaps_sides(int orientation) { return orientation >= 5; }

@@ -1,0 +1,182 @@
+#include <fmt/core.h>
+
+#include <array>
+
+#include "framelane/module.h"
+#include "modules/image/codecs/codec.h"
+#include "modules/image/codecs/pixels.h"
+#include "modules/image/codecs/policy.h"
+
+namespace framelane::codecs {
+namespace {
+
+using enum PixelFormat;
+
+constexpr std::string_view kSourceFormat = "source";
+
+struct Encoder {
+  std::string_view codec;
+  std::string_view name;
+  PixelFormatSet formats;
+  /// Below which a photo is unlikely to shrink. It sizes the first output buffer.
+  size_t compression;
+  void (*encode)(const EncodeJob&);
+};
+
+constexpr auto kEncoders = std::to_array<Encoder>({
+    {"jpeg", "JPEG", {Gray, Rgb}, 4, encode_jpeg},
+    {"png", "PNG", kDecodedFormats, 2, encode_png},
+    {"tiff", "TIFF", kDecodedFormats, 2, encode_tiff},
+    {"webp", "WebP", {Rgb, Rgba}, 4, encode_webp},
+    {"bmp", "BMP", {Gray, Rgb, Rgba}, 1, encode_bmp},
+    {"pnm", "PNM", {Gray, Gray16, Rgb, Rgb48}, 1, encode_pnm},
+    {"ppm", "PPM", {Rgb, Rgb48}, 1, encode_pnm},
+    {"pgm", "PGM", {Gray, Gray16}, 1, encode_pnm},
+    {"pbm", "PBM", {Gray}, 8, encode_pbm},
+});
+
+const Encoder* find_encoder(std::string_view codec) {
+  for (const Encoder& encoder : kEncoders) {
+    if (encoder.codec == codec) return &encoder;
+  }
+  return nullptr;
+}
+
+const Encoder& source_encoder(const FrameData& frame) {
+  const auto* metadata = frame.find<ImageMetadata>();
+  const Encoder* encoder = metadata != nullptr ? find_encoder(metadata->codec) : nullptr;
+  return encoder != nullptr ? *encoder : *find_encoder("png");
+}
+
+/// The planner converts for a fixed codec, but cannot know each frame's under `format=source`.
+Payload in_format_for(const Encoder& encoder, const Payload& pixels, StepContext& context) {
+  const ImageView given = pixels.image();
+  if (encoder.formats.contains(given.format.pixels)) return pixels;
+  if (!kDecodedFormats.contains(given.format.pixels)) {
+    throw Error("E704",
+                fmt::format("cannot encode {} as {}; expected one of {}", to_string(given.format),
+                            encoder.name, to_string(encoder.formats, ", ")),
+                "put a Convert before the encoder");
+  }
+  ImageFormat format = given.format;
+  format.pixels = nearest_format(format.pixels, encoder.formats);
+  Payload converted = context.allocate(format, MemoryType::Host);
+  convert_pixels(given, converted.image());
+  return converted;
+}
+
+Subsampling parse_subsampling(const std::string& name) {
+  if (name == "444") return Subsampling::Chroma444;
+  return name == "422" ? Subsampling::Chroma422 : Subsampling::Chroma420;
+}
+
+class EncodeStep final : public Step {
+ public:
+  explicit EncodeStep(const Properties& properties)
+      : encoder_(find_encoder(properties.text("format"))),
+        options_{.quality = static_cast<int>(properties.integer("quality")),
+                 .subsampling = parse_subsampling(properties.text("subsampling")),
+                 .lossless = properties.flag("lossless")},
+        strip_(properties.text("metadata") == "strip") {}
+
+  void process(Frame frame, StepContext& context) override {
+    const Encoder& encoder = encoder_ != nullptr ? *encoder_ : source_encoder(*frame);
+    const Payload pixels = in_format_for(encoder, frame->payload, context);
+    const ImageView image = pixels.image();
+    Diagnostics warnings;
+    const ImageMetadata metadata = metadata_to_write(*frame, image.format.pixels, strip_, warnings);
+    OutputBuffer output(context, image.format.packed_bytes() / encoder.compression);
+    encoder.encode({image, encoder.name, options_, metadata, output, warnings});
+    report_warnings(std::move(warnings), frame->info, context);
+    context.emit(with_payload(frame, output.finish(std::string(encoder.codec))));
+  }
+
+ private:
+  const Encoder* encoder_;  ///< Null to follow each frame's source.
+  EncodeOptions options_;
+  bool strip_;
+};
+
+std::vector<std::string> format_names() {
+  std::vector<std::string> names;
+  names.reserve(kEncoders.size() + 1);
+  for (const Encoder& encoder : kEncoders) names.emplace_back(encoder.codec);
+  names.emplace_back(kSourceFormat);
+  return names;
+}
+
+std::vector<PropertySpec> encode_properties() {
+  return {
+      {.name = "format",
+       .type = PropertyType::Choice,
+       .default_value = std::string("jpeg"),
+       .choices = format_names(),
+       .choice_aliases = {{"jpg", "jpeg"}, {"tif", "tiff"}},
+       .help = "The file format. `source` is that of the file each frame came from, or PNG if "
+               "there was none or it cannot be written."},
+      {.name = "quality",
+       .type = PropertyType::Int,
+       .default_value = int64_t{90},
+       .min = 1,
+       .max = 100,
+       .help = "Of JPEG and lossy WebP."},
+      {.name = "subsampling",
+       .type = PropertyType::Choice,
+       .default_value = std::string("420"),
+       .choices = {"420", "422", "444"},
+       .choice_aliases = {{"4:2:0", "420"}, {"4:2:2", "422"}, {"4:4:4", "444"}},
+       .help = "Of JPEG's chroma."},
+      {.name = "lossless",
+       .type = PropertyType::Bool,
+       .default_value = false,
+       .help = "Makes WebP keep every pixel exactly."},
+      {.name = "metadata",
+       .type = PropertyType::Choice,
+       .default_value = std::string("keep"),
+       .choices = {"keep", "strip"},
+       .help = "Whether the source's EXIF, ICC profile, XMP and resolution are written."},
+  };
+}
+
+void configure(const Properties& properties, Pins& pins) {
+  const Encoder* encoder = find_encoder(properties.text("format"));
+  pins.inputs[0].formats = encoder != nullptr ? encoder->formats : kDecodedFormats;
+  pins.outputs[0].codec = properties.text("format");
+}
+
+ModuleSchema encode_schema() {
+  return {
+      .name = "ImageEncode",
+      .help =
+          "Encodes JPEG, PNG, TIFF, WebP, BMP or PNM, with the source's metadata. Warns of "
+          "metadata that the format cannot hold.",
+      .tags = {"function:encoder", "backend:auto", "media:image", "format:jpeg", "format:png",
+               "format:tiff", "format:webp", "format:bmp", "format:pnm"},
+      .pins =
+          {.inputs = {{.name = "input", .kinds = {FrameKind::Image}, .formats = kDecodedFormats}},
+           .outputs = {{.name = "output",
+                        .kinds = {FrameKind::Encoded},
+                        .memory = PinMemory::Host}}},
+      .properties = encode_properties(),
+      .role = Role::Encoder,
+      .handles = format_names(),
+      .cost = {.cpu = 2500, .cuda = 120},
+      .configure = configure,
+      .create =
+          [](const StepSetup& setup) {
+            return make_stages(std::make_unique<EncodeStep>(setup.properties));
+          },
+      .has_cuda = true,
+      .cuda_objection = [](const Properties& properties, const Facts&) -> std::string {
+        const std::string& format = properties.text("format");
+        if (format == "jpeg") return {};
+        return fmt::format("the format is {}, and the GPU encodes only JPEG", format);
+      },
+      .falls_back_to_cpu = true,
+  };
+}
+
+const Registration kImageEncode([](Registry& registry) { registry.add(encode_schema()); });
+
+}  // namespace
+}  // namespace framelane::codecs

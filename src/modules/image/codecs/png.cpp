@@ -1,0 +1,219 @@
+// PNG through libpng. Samples are passed on as they are stored, with no gamma correction.
+#include <png.h>
+#include <zlib.h>
+
+#include <array>
+#include <bit>
+#include <cstdio>
+#include <new>
+
+#include "modules/image/codecs/codec.h"
+#include "modules/image/codecs/pixels.h"
+#include "modules/image/codecs/policy.h"
+
+namespace framelane::codecs {
+namespace {
+
+constexpr std::string_view kXmpKeyword = "XML:com.adobe.xmp";
+constexpr bool kSwapsBytes = std::endian::native == std::endian::little;
+
+/// Owns libpng's state for one file.
+class Session {
+ public:
+  enum class Direction { Read, Write };
+
+  explicit Session(Direction direction) : direction_(direction) {
+    const auto create =
+        direction == Direction::Read ? png_create_read_struct : png_create_write_struct;
+    png = create(PNG_LIBPNG_VER_STRING, this, on_error, on_warning);
+    chunks = png_create_info_struct(png);
+    if (chunks == nullptr) {
+      destroy();
+      throw std::bad_alloc();
+    }
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // Ours apply instead.
+    png_set_benign_errors(png, 1);
+    png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
+  }
+  ~Session() { destroy(); }
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+
+  png_structp png = nullptr;
+  png_infop chunks = nullptr;
+  std::jmp_buf target{};
+  std::array<char, 200> message{};
+  bool doubted_profile = false;
+  bool animated = false;
+
+  static Session& of(png_structp png) { return *static_cast<Session*>(png_get_error_ptr(png)); }
+
+ private:
+  [[noreturn]] static void on_error(png_structp png, const char* text) {
+    Session& session = of(png);
+    std::snprintf(session.message.data(), session.message.size(), "%s", text);
+    std::longjmp(session.target, 1);
+  }
+
+  static void on_warning(png_structp png, const char* text) {
+    if (std::string_view(text).starts_with("iCCP")) of(png).doubted_profile = true;
+  }
+
+  void destroy() {
+    if (direction_ == Direction::Read) {
+      png_destroy_read_struct(&png, &chunks, nullptr);
+    } else {
+      png_destroy_write_struct(&png, &chunks);
+    }
+  }
+
+  Direction direction_;
+};
+
+void read_bytes(png_structp png, uint8_t* to, size_t count) {
+  Bytes& rest = *static_cast<Bytes*>(png_get_io_ptr(png));
+  if (count > rest.size()) png_error(png, "it ends early");
+  std::memcpy(to, rest.data(), count);
+  rest = rest.subspan(count);
+}
+
+int notice_animation(png_structp png, png_unknown_chunkp chunk) {
+  if (has_text(chunk->name, "acTL")) Session::of(png).animated = true;
+  const bool is_ancillary = (chunk->name[0] & 0x20) != 0;
+  return is_ancillary ? 1 : 0;
+}
+
+/// Asks libpng for rows in one of the decoded formats, and returns which.
+PixelFormat choose_format(const Session& session) {
+  const int type = png_get_color_type(session.png, session.chunks);
+  const bool alpha = (type & PNG_COLOR_MASK_ALPHA) != 0 ||
+                     png_get_valid(session.png, session.chunks, PNG_INFO_tRNS) != 0;
+  const bool wide = png_get_bit_depth(session.png, session.chunks) == 16;
+  png_set_expand(session.png);
+  if (alpha) png_set_gray_to_rgb(session.png);
+  if (wide && kSwapsBytes) png_set_swap(session.png);
+  return decoded_format((type & PNG_COLOR_MASK_COLOR) != 0, alpha, wide);
+}
+
+void read_rows(const Session& session, const ImageView& image) {
+  const int passes = png_set_interlace_handling(session.png);
+  png_read_update_info(session.png, session.chunks);
+  if (png_get_rowbytes(session.png, session.chunks) != image.format.row_bytes(0)) {
+    png_error(session.png, "its chunks disagree about transparency");
+  }
+  for (int pass = 0; pass < passes; ++pass) {
+    for (int y = 0; y < image.format.height; ++y) {
+      png_read_row(session.png, image.planes[0].row(y), nullptr);
+    }
+  }
+  png_read_end(session.png, session.chunks);
+}
+
+void read_metadata(const Session& session, DecodeJob& job) {
+  uint8_t* data = nullptr;
+  png_uint_32 size = 0;
+  if (png_get_eXIf_1(session.png, session.chunks, &size, &data) != 0) job.set_exif({data, size});
+
+  char* name = nullptr;
+  int compression = 0;
+  if (png_get_iCCP(session.png, session.chunks, &name, &compression, &data, &size) != 0) {
+    job.metadata.icc = copy_of({data, size});
+  } else if (session.doubted_profile) {
+    job.warnings.push_back(lost_metadata(MetadataPart::Icc, "it is not valid for its PNG file"));
+  }
+
+  job.metadata.dpi_x = dpi_from_per_metre(png_get_x_pixels_per_meter(session.png, session.chunks));
+  job.metadata.dpi_y = dpi_from_per_metre(png_get_y_pixels_per_meter(session.png, session.chunks));
+
+  png_textp texts = nullptr;
+  const int count = png_get_text(session.png, session.chunks, &texts, nullptr);
+  for (const png_text& text : std::span(texts, count)) {
+    if (text.key == kXmpKeyword) job.metadata.xmp = copy_of(bytes_of(text.text));
+  }
+}
+
+void write_bytes(png_structp png, uint8_t* from, size_t count) {
+  static_cast<OutputBuffer*>(png_get_io_ptr(png))->append({from, count});
+}
+
+void set_metadata(const Session& session, const ImageMetadata& metadata, std::string& xmp) {
+  if (!metadata.icc.empty()) {
+    png_set_iCCP(session.png, session.chunks, "ICC profile", PNG_COMPRESSION_TYPE_BASE,
+                 metadata.icc.data(), metadata.icc.size());
+  }
+  if (!metadata.exif.empty()) {
+    png_set_eXIf_1(session.png, session.chunks, metadata.exif.size(),
+                   const_cast<uint8_t*>(metadata.exif.data()));
+  }
+  if (has_resolution(metadata)) {
+    png_set_pHYs(session.png, session.chunks, per_metre_from_dpi(metadata.dpi_x),
+                 per_metre_from_dpi(metadata.dpi_y), PNG_RESOLUTION_METER);
+  }
+  if (!xmp.empty()) {
+    const png_text text{.compression = PNG_ITXT_COMPRESSION_NONE,
+                        .key = const_cast<char*>(kXmpKeyword.data()),
+                        .text = xmp.data()};
+    png_set_text(session.png, session.chunks, &text, 1);
+  }
+}
+
+int color_type(const PixelFormatInfo& pixels) {
+  if (pixels.has_alpha()) return PNG_COLOR_TYPE_RGBA;
+  return pixels.channels == 1 ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGB;
+}
+
+/// Several times faster than libpng's defaults, for slightly larger files.
+void compress_quickly(png_structp png) {
+  png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_PAETH);
+  png_set_compression_level(png, Z_BEST_SPEED);
+  png_set_compression_strategy(png, Z_RLE);
+  png_set_compression_buffer_size(png, size_t{64} << 10);
+}
+
+}  // namespace
+
+void decode_png(DecodeJob& job) {
+  Session session(Session::Direction::Read);
+  Bytes rest = job.file;
+  PixelFormat format{};
+  const bool started = completes(session.target, [&] {
+    png_set_read_fn(session.png, &rest, read_bytes);
+    png_set_read_user_chunk_fn(session.png, nullptr, notice_animation);
+    png_read_info(session.png, session.chunks);
+    format = choose_format(session);
+  });
+  if (!started) job.throw_damaged(session.message.data());
+
+  const ImageView image = job.allocate(format, png_get_image_width(session.png, session.chunks),
+                                       png_get_image_height(session.png, session.chunks));
+  if (!completes(session.target, [&] { read_rows(session, image); })) {
+    job.throw_damaged(session.message.data());
+  }
+  read_metadata(session, job);
+  if (session.animated) job.warn_of_more("frame");
+}
+
+void encode_png(const EncodeJob& job) {
+  Session session(Session::Direction::Write);
+  const ImageFormat& format = job.image.format;
+  const PixelFormatInfo& pixels = info(format.pixels);
+  std::string xmp(job.metadata.xmp.begin(), job.metadata.xmp.end());
+  const bool written = completes(session.target, [&] {
+    png_set_write_fn(session.png, &job.output, write_bytes, [](png_structp) {});
+    png_set_IHDR(session.png, session.chunks, format.width, format.height, pixels.bits,
+                 color_type(pixels), PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE,
+                 PNG_FILTER_TYPE_BASE);
+    set_metadata(session, job.metadata, xmp);
+    compress_quickly(session.png);
+    png_write_info(session.png, session.chunks);
+    if (pixels.bits == 16 && kSwapsBytes) png_set_swap(session.png);
+    for (int y = 0; y < format.height; ++y) png_write_row(session.png, job.image.planes[0].row(y));
+    png_write_end(session.png, nullptr);
+  });
+  if (!written) job.throw_failed(session.message.data());
+  if (!job.metadata.icc.empty() && png_get_valid(session.png, session.chunks, PNG_INFO_iCCP) == 0) {
+    job.warnings.push_back(lost_metadata(MetadataPart::Icc, "it is not valid in a PNG file"));
+  }
+}
+
+}  // namespace framelane::codecs

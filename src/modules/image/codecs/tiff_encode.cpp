@@ -1,0 +1,76 @@
+// Writing TIFF through libtiff: one page, in strips, deflated.
+#include <algorithm>
+
+#include "modules/image/codecs/codec.h"
+#include "modules/image/codecs/exif.h"
+#include "modules/image/codecs/policy.h"
+#include "modules/image/codecs/tiff_file.h"
+
+namespace framelane::codecs {
+namespace {
+
+constexpr size_t kStripBytes = size_t{256} << 10;
+/// Leaves room below 4 GiB for pixels that do not compress.
+constexpr size_t kLargestClassicPicture = 4'000'000'000;
+
+void set_layout(TIFF* tiff, const ImageFormat& format, int strip_rows) {
+  const PixelFormatInfo& pixels = info(format.pixels);
+  TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, format.width);
+  TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, format.height);
+  TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, pixels.bits);
+  TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, pixels.channels);
+  TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC,
+               pixels.channels == 1 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB);
+  TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+  TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, strip_rows);
+  TIFFSetField(tiff, TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
+  TIFFSetField(tiff, TIFFTAG_ZIPQUALITY, 1);
+  TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
+  if (pixels.has_alpha()) {
+    const uint16_t straight = EXTRASAMPLE_UNASSALPHA;
+    TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, &straight);
+  }
+}
+
+void set_block(TIFF* tiff, uint32_t tag, Bytes block) {
+  if (!block.empty()) TIFFSetField(tiff, tag, static_cast<uint32_t>(block.size()), block.data());
+}
+
+void set_metadata(TIFF* tiff, const ImageMetadata& metadata) {
+  set_block(tiff, TIFFTAG_ICCPROFILE, metadata.icc);
+  set_block(tiff, TIFFTAG_XMLPACKET, metadata.xmp);
+  const int orientation = exif_orientation(metadata.exif);
+  if (orientation != 1) TIFFSetField(tiff, TIFFTAG_ORIENTATION, orientation);
+  if (has_resolution(metadata)) {
+    TIFFSetField(tiff, TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
+    TIFFSetField(tiff, TIFFTAG_XRESOLUTION, metadata.dpi_x);
+    TIFFSetField(tiff, TIFFTAG_YRESOLUTION, metadata.dpi_y);
+  }
+}
+
+}  // namespace
+
+void encode_tiff(const EncodeJob& job) {
+  job.lose_exif();
+  const ImageFormat& format = job.image.format;
+  const TiffFile file(job.output, format.packed_bytes() > kLargestClassicPicture);
+  if (file.get() == nullptr) job.throw_failed(file.error());
+  const size_t row_bytes = format.row_bytes(0);
+  const int strip_rows = std::clamp<int>(kStripBytes / row_bytes, 1, format.height);
+  set_layout(file.get(), format, strip_rows);
+  set_metadata(file.get(), job.metadata);
+
+  std::vector<uint8_t> strip(row_bytes * strip_rows);
+  for (int top = 0; top < format.height; top += strip_rows) {
+    const int rows = std::min(strip_rows, format.height - top);
+    for (int y = 0; y < rows; ++y) {
+      std::copy_n(job.image.planes[0].row(top + y), row_bytes, &strip[y * row_bytes]);
+    }
+    if (TIFFWriteEncodedStrip(file.get(), top / strip_rows, strip.data(), rows * row_bytes) < 0) {
+      job.throw_failed(file.error());
+    }
+  }
+  if (TIFFFlush(file.get()) == 0) job.throw_failed(file.error());
+}
+
+}  // namespace framelane::codecs

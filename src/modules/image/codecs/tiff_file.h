@@ -1,0 +1,58 @@
+#pragma once
+
+#include <tiffio.h>
+
+#include <array>
+#include <cstdarg>
+
+#include "modules/image/codecs/bytes.h"
+#include "modules/image/codecs/output_buffer.h"
+
+namespace framelane::codecs {
+
+/// A libtiff handle on memory. It keeps libtiff's first error, and prints nothing.
+class TiffFile {
+ public:
+  explicit TiffFile(Bytes input);
+  /// `big` chooses BigTIFF, which files of 4 GB or more need.
+  TiffFile(OutputBuffer& output, bool big);
+  ~TiffFile();
+  TiffFile(const TiffFile&) = delete;
+  TiffFile& operator=(const TiffFile&) = delete;
+
+  /// Null if the file could not be opened.
+  TIFF* get() const { return tiff_; }
+
+  bool has_error() const { return error_[0] != '\0'; }
+  const char* error() const { return has_error() ? error_.data() : "it ends early"; }
+  void clear_error() { error_[0] = '\0'; }
+
+  /// A tag that holds one value of exactly this type.
+  template <class T>
+  T field(uint32_t tag, T fallback) const {
+    TIFFGetField(tiff_, tag, &fallback);
+    return fallback;
+  }
+  /// A tag that holds a counted run of bytes; empty if it is absent.
+  Bytes block(uint32_t tag) const;
+
+ private:
+  void open(const char* mode);
+  Bytes content() const { return output_ != nullptr ? output_->content() : input_; }
+
+  static TiffFile& of(thandle_t handle) { return *static_cast<TiffFile*>(handle); }
+  static tmsize_t read(thandle_t handle, void* to, tmsize_t size);
+  static tmsize_t write(thandle_t handle, void* from, tmsize_t size);
+  static toff_t seek(thandle_t handle, toff_t offset, int origin);
+  static int map(thandle_t handle, void** base, toff_t* size);
+  static int on_error(TIFF* tiff, void* handle, const char* module, const char* format,
+                      va_list arguments);
+
+  Bytes input_;
+  OutputBuffer* output_ = nullptr;
+  uint64_t position_ = 0;
+  std::array<char, 200> error_{};
+  TIFF* tiff_ = nullptr;
+};
+
+}  // namespace framelane::codecs
