@@ -1,0 +1,8 @@
+# The parts that tests call directly.
+add_library(framelane-io-parts OBJECT
+  file_list.cpp find_files.cpp image_header.cpp output_file.cpp output_target.cpp
+  path_template.cpp paths.cpp read_steps.cpp record_json.cpp write_steps.cpp)
+target_link_libraries(framelane-io-parts
+  PUBLIC framelane-core fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
+
+framelane_add_family(io SOURCES file_reader.cpp file_writer.cpp LIBRARIES framelane-io-parts)

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "framelane/schema.h"
+#include "modules/io/fingerprint_set.h"
+
+namespace framelane::io {
+
+/// The files below one root. Each costs its relative path and about 20 bytes, and nothing is
+/// reallocated as the list grows.
+class FileList {
+ public:
+  /// `root` is empty or ends in a slash.
+  explicit FileList(std::string root) : root_(std::move(root)) {}
+  FileList(const FileList&) = delete;
+  FileList& operator=(const FileList&) = delete;
+
+  void add(std::string_view relative_path);
+  void add_identity(const FileIdentity& identity);
+  /// Notes something that was met but will not be read.
+  void pass_over(std::string relative_path);
+  void sort_naturally();
+
+  size_t size() const { return paths_.size(); }
+  std::string path(size_t position) const { return root_ + paths_[position]; }
+  Source source(size_t position) const;
+  bool contains(const FileIdentity& identity) const;
+
+  uint64_t passed_over() const { return passed_over_; }
+  /// The first few names, such as `.DS_Store, Thumbs.db, raw/ and 2 more`.
+  std::string describe_passed_over() const;
+
+ private:
+  std::string root_;
+  std::deque<std::string> blocks_;  // Never grow past their first capacity.
+  std::deque<const char*> paths_;   // Into blocks_.
+  FingerprintSet identities_;
+  uint64_t passed_over_ = 0;
+  std::vector<std::string> passed_over_examples_;
+};
+
+}  // namespace framelane::io

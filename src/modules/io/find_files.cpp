@@ -1,0 +1,203 @@
+#include "modules/io/find_files.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <set>
+
+#include "modules/io/image_header.h"
+#include "modules/io/paths.h"
+#include "modules/io/posix_file.h"
+
+namespace framelane::io {
+namespace {
+
+constexpr std::string_view kAnyFolders = "**";
+constexpr size_t kMagicBytes = 512;
+
+/// A root, empty or ending in a slash, and one wildcard pattern for each level below it. The last
+/// is never `**`.
+struct Glob {
+  std::string root;
+  std::vector<std::string> levels;
+};
+
+bool has_wildcard(std::string_view text) {
+  return text.find_first_of("*?[") != std::string_view::npos;
+}
+
+bool is_folder(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored);
+}
+
+/// Leading folders are the root as long as they have no wildcard or exist as they are written.
+Glob parse_glob(const std::string& path) {
+  Glob glob;
+  size_t start = 0;
+  for (size_t slash = 0; (slash = path.find('/', start)) != std::string::npos; start = slash + 1) {
+    const std::string level = path.substr(start, slash - start);
+    if (glob.levels.empty() && (!has_wildcard(level) || is_folder(glob.root + level))) {
+      glob.root += level + '/';
+    } else if (!level.empty() && level != ".") {
+      glob.levels.push_back(level);
+    }
+  }
+  if (start < path.size()) glob.levels.push_back(path.substr(start));
+  if (start == path.size() || glob.levels.back() == kAnyFolders) glob.levels.emplace_back("*");
+  return glob;
+}
+
+/// Reads each folder once, however many ways the glob can reach it. `**` follows no link to a
+/// folder, so the walk always ends.
+class Walk {
+ public:
+  Walk(const Glob& glob, FileList& files) : glob_(glob), files_(files) {}
+
+  void run() {
+    Folder root;
+    enter_level(0, root.levels);
+    pending_.push_back(std::move(root));
+    while (!pending_.empty()) {
+      const Folder folder = std::move(pending_.back());
+      pending_.pop_back();
+      read_folder(folder);
+    }
+  }
+
+ private:
+  struct Folder {
+    std::string path;         // Below the root; empty or ending in a slash.
+    std::set<size_t> levels;  // Those that its entries are matched against.
+  };
+
+  void enter_level(size_t level, std::set<size_t>& levels) const {
+    levels.insert(level);
+    while (glob_.levels[level] == kAnyFolders) levels.insert(++level);
+  }
+
+  void read_folder(const Folder& folder) {
+    const std::string path = glob_.root + folder.path;
+    const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(path.empty() ? "." : path.c_str()),
+                                                     closedir);
+    if (!stream) return note_unreadable(folder, errno);
+    while (true) {
+      errno = 0;
+      const dirent* entry = readdir(stream.get());
+      if (entry == nullptr) break;
+      const std::string name = entry->d_name;
+      if (name != "." && name != "..") visit(folder, dirfd(stream.get()), name);
+    }
+    if (errno != 0) note_unreadable(folder, errno);
+  }
+
+  /// A subfolder is listed like a file, so that it fails by name while the rest are read.
+  void note_unreadable(const Folder& folder, int error) {
+    if (!folder.path.empty()) return files_.add(folder.path);
+    throw Error("E600", fmt::format("cannot list '{}': {}", glob_.root, error_text(error)),
+                "Check the folder's name and permissions.");
+  }
+
+  void visit(const Folder& folder, int folder_descriptor, const std::string& name) {
+    struct stat status {};
+    fstatat(folder_descriptor, name.c_str(), &status, AT_SYMLINK_NOFOLLOW);
+    const bool is_link = S_ISLNK(status.st_mode);
+    if (is_link && fstatat(folder_descriptor, name.c_str(), &status, 0) != 0) status = {};
+    if (S_ISDIR(status.st_mode)) return visit_folder(folder, name, is_link);
+
+    const size_t last = glob_.levels.size() - 1;
+    if (!folder.levels.contains(last) || !matches(last, name)) return;
+    std::string path = folder.path + name;
+    if (hides(last, name) || !is_picture(path, status)) return files_.pass_over(std::move(path));
+    files_.add(path);
+    files_.add_identity(identity_of(status));
+  }
+
+  void visit_folder(const Folder& parent, const std::string& name, bool is_link) {
+    Folder folder{.path = parent.path + name + '/'};
+    bool matched = false;
+    for (const size_t level : parent.levels) {
+      if (!matches(level, name)) continue;
+      matched = true;
+      if (hides(level, name) || level + 1 == glob_.levels.size()) continue;
+      if (glob_.levels[level] != kAnyFolders) {
+        enter_level(level + 1, folder.levels);
+      } else if (!is_link) {
+        enter_level(level, folder.levels);
+      }
+    }
+    if (!folder.levels.empty()) {
+      pending_.push_back(std::move(folder));
+    } else if (matched) {
+      files_.pass_over(std::move(folder.path));
+    }
+  }
+
+  bool matches(size_t level, const std::string& name) const {
+    const std::string& pattern = glob_.levels[level];
+    return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+  }
+
+  bool hides(size_t level, const std::string& name) const {
+    return name.starts_with('.') && !glob_.levels[level].starts_with('.');
+  }
+
+  /// `status` is zero for a broken link, which goes by its name.
+  bool is_picture(const std::string& path, const struct stat& status) const {
+    if (status.st_mode != 0 && !S_ISREG(status.st_mode)) return false;
+    return is_image_extension(split_path(path).extension) ||
+           !sniff_image_file(glob_.root + path, kMagicBytes).codec.empty();
+  }
+
+  const Glob& glob_;
+  FileList& files_;
+  std::vector<Folder> pending_;
+};
+
+std::shared_ptr<FileList> find_matches(const std::string& path, const Glob& glob) {
+  auto files = std::make_shared<FileList>(glob.root);
+  Walk(glob, *files).run();
+  if (files->size() == 0) {
+    std::string message = fmt::format("'{}' has no images to read", path);
+    if (files->passed_over() > 0) message += "; passed over " + files->describe_passed_over();
+    throw Error("E601", message, "Check the path. To read subfolders, use recursive=true or **.");
+  }
+  files->sort_naturally();
+  return files;
+}
+
+std::shared_ptr<FileList> list_one_file(const std::string& path, const struct stat& status) {
+  if (!S_ISREG(status.st_mode) && !S_ISFIFO(status.st_mode)) {
+    throw Error("E600", fmt::format("'{}' is a device or a socket", path),
+                "Name a file, a folder or a pipe, or give - for standard input.");
+  }
+  const size_t name_start = path.rfind('/') + 1;
+  auto files = std::make_shared<FileList>(path.substr(0, name_start));
+  files->add(path.substr(name_start));
+  files->add_identity(identity_of(status));
+  return files;
+}
+
+}  // namespace
+
+std::shared_ptr<FileList> find_files(const std::string& path, bool recursive) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) {
+    const int error = errno;
+    if (has_wildcard(path)) return find_matches(path, parse_glob(path));
+    throw Error("E600", fmt::format("cannot read '{}': {}", path, error_text(error)),
+                "Check the path. A relative one starts at the working folder.");
+  }
+  if (!S_ISDIR(status.st_mode)) return list_one_file(path, status);
+
+  Glob glob{.root = path.ends_with('/') ? path : path + '/'};
+  if (recursive) glob.levels.emplace_back(kAnyFolders);
+  glob.levels.emplace_back("*");
+  return find_matches(path, glob);
+}
+
+}  // namespace framelane::io

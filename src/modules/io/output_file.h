@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "modules/io/posix_file.h"
+
+namespace framelane::io {
+
+enum class IfExists { Replace, Skip, Fail };
+
+struct OverwritePolicy {
+  IfExists exists = IfExists::Replace;
+  /// Files that must not be replaced. Empty protects none.
+  std::function<bool(const FileIdentity&)> is_protected;
+};
+
+/// Whether `path` is standard output, a device or a pipe, which are written in place.
+bool is_stream(const std::string& path);
+
+/// A file that gets its name only in commit(), and leaves nothing behind without it. Throws
+/// FatalError for what other files would meet too, such as a full disk, and Error for the rest.
+class OutputFile {
+ public:
+  /// Makes missing folders. Null when the file exists and the policy is to skip it.
+  static std::unique_ptr<OutputFile> open(const std::string& path, const OverwritePolicy& policy);
+
+  /// Use open().
+  explicit OutputFile(std::string path) : path_(std::move(path)) {}
+  ~OutputFile();
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  void open_in_place();
+  void open_unpublished();
+  bool try_open_unpublished();
+  bool link_as(const std::string& name) const;
+  std::string unique_neighbour() const;
+  [[noreturn]] void fail(int error) const;
+
+  std::string path_;
+  Descriptor file_;
+  bool in_place_ = false;
+  bool may_replace_ = false;
+  std::string temporary_path_;  // Empty while the file has no name at all.
+};
+
+}  // namespace framelane::io

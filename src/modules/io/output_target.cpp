@@ -1,0 +1,107 @@
+#include "modules/io/output_target.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "core/text.h"
+#include "modules/io/image_header.h"
+#include "modules/io/output_file.h"
+#include "modules/io/paths.h"
+
+namespace framelane::io {
+namespace {
+
+constexpr KindSet kEncoded{FrameKind::Encoded};
+constexpr std::string_view kLikeSource = "source";
+
+constexpr std::array<OutputFormat, 13> kFormats{{
+    {"jpeg", "jpg", kEncoded, "jpeg", false, "jpeg"},
+    {"png", "png", kEncoded, "png"},
+    {"tiff", "tif", kEncoded, "tiff", false, "tiff"},
+    {"webp", "webp", kEncoded, "webp"},
+    {"bmp", "bmp", kEncoded, "bmp"},
+    {"pnm", "pnm", kEncoded, "pnm"},
+    {"ppm", "ppm", kEncoded, "ppm"},
+    {"pgm", "pgm", kEncoded, "pgm"},
+    {"pbm", "pbm", kEncoded, "pbm"},
+    {"raw", "raw", {FrameKind::Image, FrameKind::Tensor, FrameKind::Audio}, "", true},
+    {"jsonl", "jsonl", {FrameKind::Records}, "", true},
+    {"bin", "bin", kEncoded, ""},
+    {kLikeSource, "", kEncoded, kLikeSource},
+}};
+
+const OutputFormat* format_named(std::string_view name) {
+  const auto* found = std::ranges::find(kFormats, name, &OutputFormat::name);
+  return found != kFormats.end() ? found : nullptr;
+}
+
+[[noreturn]] void throw_unknown_extension(const std::string& path) {
+  std::string known;
+  for (const OutputFormat& format : kFormats) {
+    for (const std::string_view extension : {format.extension, format.other_extension}) {
+      if (!extension.empty()) known += fmt::format(".{}, ", extension);
+    }
+  }
+  throw Error("E610", fmt::format("'{}' does not end in the extension of a known format", path),
+              fmt::format("End it with {}.{{ext}} or, for a folder, /; or set format.", known));
+}
+
+const OutputFormat* choose_format(const std::string& path, const Properties& properties,
+                                  bool is_stream) {
+  if (properties.has("format")) return format_named(properties.text("format"));
+  if (path.ends_with("{ext}")) return format_named(kLikeSource);
+  const std::string lowered = lower_case(path);
+  for (const OutputFormat& format : kFormats) {
+    for (const std::string_view extension : {format.extension, format.other_extension}) {
+      if (!extension.empty() && lowered.ends_with('.' + std::string(extension))) return &format;
+    }
+  }
+  if (is_stream) return format_named(kLikeSource);
+  throw_unknown_extension(path);
+}
+
+/// A folder stands for files in it that are named like their sources.
+std::string full_template(const Properties& properties) {
+  std::string path = resolve_user_path(properties.text("path"));
+  std::error_code ignored;
+  if (path != kStandardStream && !path.ends_with('/') &&
+      std::filesystem::is_directory(path, ignored)) {
+    path += '/';
+  }
+  return path.ends_with('/') ? path + "{name}.{ext}" : path;
+}
+
+/// The source's extension or, failing that, the one that suits the content.
+std::string_view own_extension(const FrameData& frame) {
+  if (frame.info.source && !frame.info.source->extension.empty()) {
+    return frame.info.source->extension;
+  }
+  const auto* encoded = std::get_if<EncodedFormat>(&frame.payload.format);
+  if (encoded == nullptr) return "bin";
+  const std::string_view bytes(reinterpret_cast<const char*>(frame.payload.planes[0].data),
+                               encoded->size);
+  const OutputFormat* format = format_named(sniff_image(bytes).codec);
+  return format != nullptr ? format->extension : "bin";
+}
+
+}  // namespace
+
+std::span<const OutputFormat> output_formats() { return kFormats; }
+
+OutputTarget::OutputTarget(const Properties& properties)
+    : OutputTarget(full_template(properties), properties) {}
+
+OutputTarget::OutputTarget(const std::string& path, const Properties& properties)
+    : path_(path),
+      is_stream_(!path_.has_placeholder() && io::is_stream(path_.expand({}, ""))),
+      format_(choose_format(path, properties, is_stream_)) {}
+
+std::string OutputTarget::path_for(const FrameData& frame) const {
+  const bool keeps_extension = format_->extension.empty() || format_->name == "bin";
+  return path_.expand(frame.info, keeps_extension ? own_extension(frame) : format_->extension);
+}
+
+}  // namespace framelane::io

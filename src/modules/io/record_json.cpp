@@ -1,0 +1,109 @@
+#include "modules/io/record_json.h"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "framelane/diagnostic.h"
+
+namespace framelane::io {
+namespace {
+
+std::string quoted(const std::string& text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+template <class T>
+T load(const uint8_t* bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof(value));
+  return value;
+}
+
+float half_to_float(uint16_t bits) {
+  const int exponent = bits >> 10 & 0x1F;
+  if (exponent == 0x1F) return NAN;
+  const auto significand = static_cast<float>((bits & 0x3FF) | (exponent > 0 ? 0x400 : 0));
+  return std::ldexp((bits & 0x8000) != 0 ? -significand : significand, std::max(exponent, 1) - 25);
+}
+
+template <class Real>
+std::string real_to_json(Real value) {
+  return std::isfinite(value) ? fmt::to_string(value) : "null";
+}
+
+std::string number_to_json(ElementType element, const uint8_t* bytes) {
+  switch (element) {
+    case ElementType::U8:
+      return std::to_string(load<uint8_t>(bytes));
+    case ElementType::I8:
+      return std::to_string(load<int8_t>(bytes));
+    case ElementType::I16:
+      return std::to_string(load<int16_t>(bytes));
+    case ElementType::I32:
+      return std::to_string(load<int32_t>(bytes));
+    case ElementType::I64:
+      return std::to_string(load<int64_t>(bytes));
+    case ElementType::F16:
+      return real_to_json(half_to_float(load<uint16_t>(bytes)));
+    case ElementType::BF16:
+      return real_to_json(std::bit_cast<float>(uint32_t{load<uint16_t>(bytes)} << 16));
+    case ElementType::F32:
+      return real_to_json(load<float>(bytes));
+    case ElementType::F64:
+      break;
+  }
+  return real_to_json(load<double>(bytes));
+}
+
+void append_field(const RecordField& field, const uint8_t* record, std::string& line) {
+  if (field.count != 1) line += '[';
+  for (int item = 0; item < field.count; ++item) {
+    if (item > 0) line += ',';
+    line += number_to_json(field.element, record + field.offset + item * size_of(field.element));
+  }
+  if (field.count != 1) line += ']';
+}
+
+/// Each field's `"name":`, after checking that the field lies within a record.
+std::vector<std::string> keys_of(const RecordLayout& layout) {
+  std::vector<std::string> keys;
+  for (const RecordField& field : layout.fields) {
+    if (field.count < 0 || field.offset + field.count * size_of(field.element) > layout.size) {
+      throw Error("E616", fmt::format("the field '{}' lies outside the {} bytes of a record of {}",
+                                      field.name, layout.size, layout.name));
+    }
+    keys.push_back(quoted(field.name) + ':');
+  }
+  return keys;
+}
+
+}  // namespace
+
+std::string records_to_json_line(const FrameData& frame) {
+  const auto* records = std::get_if<RecordsFormat>(&frame.payload.format);
+  if (records == nullptr || !records->layout) {
+    throw Error("E616", fmt::format("JSON Lines holds records with a layout, but the frame is {}",
+                                    to_string(frame.payload.kind())));
+  }
+  const RecordLayout& layout = *records->layout;
+  const std::vector<std::string> keys = keys_of(layout);
+  std::string line = fmt::format(R"({{"frame":{},"source":{},{}:[)", frame.info.index,
+                                 frame.info.source ? quoted(frame.info.source->path) : "null",
+                                 quoted(layout.name));
+  for (size_t record = 0; record < records->count; ++record) {
+    line += record > 0 ? ",{" : "{";
+    for (size_t field = 0; field < keys.size(); ++field) {
+      if (field > 0) line += ',';
+      line += keys[field];
+      append_field(layout.fields[field], frame.payload.planes[0].data + record * layout.size, line);
+    }
+    line += '}';
+  }
+  return line + "]}\n";
+}
+
+}  // namespace framelane::io

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "framelane/step.h"
+#include "modules/io/output_file.h"
+#include "modules/io/output_target.h"
+
+namespace framelane::io {
+
+/// The stages that write frames to `target`. No two frames of a run get the same file, unless one
+/// writer gathers them.
+Stages make_write_stages(const OutputTarget& target, const OverwritePolicy& policy);
+
+}  // namespace framelane::io
