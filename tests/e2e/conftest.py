@@ -1,0 +1,63 @@
+"""Fixtures for tests that run the real program: $FRAMELANE_BIN, or build/bin/framelane."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture(scope="session")
+def program():
+    """The program's path, for tests that start it themselves."""
+    path = Path(os.environ.get("FRAMELANE_BIN") or REPOSITORY / "build/bin/framelane").resolve()
+    if not path.is_file():
+        pytest.fail(f"{path} is missing: run make, or set FRAMELANE_BIN", pytrace=False)
+    return path
+
+
+@pytest.fixture(scope="session")
+def framelane(program):
+    """Runs the program to its end. Keyword arguments go to subprocess.run."""
+
+    def run(*args, check=True, **options):
+        defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 300}
+        if options.pop("capture_output", True) is False:
+            defaults.update(stdout=None, stderr=None)
+        if options.get("text", True):
+            defaults.update(text=True, encoding="utf-8", errors="surrogateescape")
+        if "input" not in options:
+            defaults["stdin"] = subprocess.DEVNULL
+        result = subprocess.run([program, *map(str, args)], check=False, **defaults | options)
+        if check and result.returncode != 0:
+            pytest.fail(f"framelane {args} exited with {result.returncode}:\n{result.stderr}")
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def no_gpu_reason(framelane):
+    """Why the program can use no GPU; None when it can."""
+    report = framelane("doctor", check=False).stdout
+    gpu = next(line for line in report.splitlines() if line.startswith("GPU:"))
+    return gpu if gpu.split()[1] == "none" else None
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    """Each value for --device."""
+    if request.param == "cuda" and (reason := request.getfixturevalue("no_gpu_reason")):
+        pytest.skip(reason)
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of sample data: shared/ beside the repository, or in it."""
+    for folder in (REPOSITORY.parent / "shared", REPOSITORY / "shared"):
+        if folder.is_dir():
+            return folder
+    pytest.skip("there is no shared/ folder beside the repository")
