@@ -1,0 +1,3 @@
+if(TARGET framelane)
+  add_subdirectory(framelane)
+endif()

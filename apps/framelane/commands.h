@@ -1,0 +1,73 @@
+// The verbs of the program. Each returns its exit status, and may throw UsageError or Error.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace framelane::cli {
+
+enum class ExitStatus { Done = 0, InvalidPipeline = 1, Failed = 2, Usage = 3 };
+
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct PipelineArguments {
+  std::vector<std::string> words;  ///< A file, a line, or a line that the shell has split.
+  std::vector<std::string> overrides;
+  std::vector<std::string> disabled;
+  bool strict = false;
+};
+
+struct RunArguments {
+  PipelineArguments pipeline;
+  std::string device = "auto";
+  int threads = 0;
+  int streams = 0;
+  std::optional<uint64_t> frames;
+  std::string stats_file;
+  std::string trace_file;
+  bool verbose = false;
+  bool quiet = false;
+};
+
+struct PlanArguments {
+  PipelineArguments pipeline;
+  std::string target;  ///< Empty for this machine.
+  bool json = false;
+  bool dot = false;
+};
+
+struct ValidateArguments {
+  PipelineArguments pipeline;
+  bool json = false;
+};
+
+struct ListModulesArguments {
+  std::vector<std::string> tags;
+  std::vector<std::string> excluded_tags;
+  std::string category;
+  bool json = false;
+};
+
+struct DescribeArguments {
+  std::string type;
+  bool all = false;
+  bool json = false;
+};
+
+ExitStatus run(const RunArguments& arguments);
+ExitStatus plan(const PlanArguments& arguments);
+ExitStatus validate(const ValidateArguments& arguments);
+ExitStatus list_modules(const ListModulesArguments& arguments);
+ExitStatus describe(const DescribeArguments& arguments);
+ExitStatus doctor();
+/// Becomes the benchmark program, so it returns only by throwing.
+[[noreturn]] void bench(std::span<char*> arguments);
+
+}  // namespace framelane::cli

@@ -1,0 +1,81 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <set>
+
+#include "commands.h"
+#include "core/family_index.h"
+#include "framelane/pipeline.h"
+#include "framelane/version.h"
+#include "output.h"
+
+namespace framelane::cli {
+namespace {
+
+std::string explain(const Error& error) {
+  const std::string& fix = error.diagnostic().fix;
+  return fix.empty() ? error.what() : fmt::format("{}. {}", error.what(), fix);
+}
+
+/// Returns whether there is a GPU.
+bool report_gpu() {
+  try {
+    print_line("GPU: " + open_cuda_device().name());
+    return true;
+  } catch (const Error& error) {
+    print_line(fmt::format("GPU: none ({})", explain(error)));
+    return false;
+  }
+}
+
+/// Throws Error if the family does not load.
+std::string try_family(const FamilyIndex& index, bool has_gpu) {
+  if (!index.missing.empty()) return "not built. " + index.missing;
+  std::string cuda_problem;
+  for (const FamilyIndex::Entry& entry : index.modules) {
+    const ModuleSchema* schema = Registry::shared().find(entry.name);
+    if (!has_gpu || schema == nullptr || !schema->has_cuda || schema->role == Role::Transfer) {
+      continue;
+    }
+    try {
+      Registry::shared().cuda_factory(entry.name);
+    } catch (const Error& error) {
+      cuda_problem = "; its CUDA half does not load: " + explain(error);
+    }
+  }
+  return fmt::format("ok, {} modules{}", index.modules.size(), cuda_problem);
+}
+
+/// Returns whether every family that was built loads.
+bool report_families(bool has_gpu) {
+  constexpr std::string_view kSuffix = ".family.json";
+  const std::filesystem::path folder = Registry::family_folder();
+  std::set<std::string> names;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename();
+    if (name.ends_with(kSuffix)) names.insert(name);
+  }
+  print_line(fmt::format("Families in {}:{}", folder.string(), names.empty() ? " none" : ""));
+  bool healthy = !names.empty();
+  for (const std::string& name : names) {
+    std::string state;
+    try {
+      state = try_family(read_family_index(folder / name), has_gpu);
+    } catch (const Error& error) {
+      state = "broken: " + explain(error);
+      healthy = false;
+    }
+    print_line(fmt::format("  {:<10} {}", name.substr(0, name.size() - kSuffix.size()), state));
+  }
+  return healthy;
+}
+
+}  // namespace
+
+ExitStatus doctor() {
+  print_line(fmt::format("Version: {}\nCores: {}", version(), available_cores()));
+  return report_families(report_gpu()) ? ExitStatus::Done : ExitStatus::Failed;
+}
+
+}  // namespace framelane::cli

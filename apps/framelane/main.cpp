@@ -1,0 +1,169 @@
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <limits>
+
+#include "commands.h"
+#include "framelane/diagnostic.h"
+#include "framelane/version.h"
+#include "output.h"
+
+namespace framelane::cli {
+namespace {
+
+constexpr int kMaxThreads = 1024;
+constexpr int kMaxStreams = 64;
+
+CLI::Validator one_of(const std::vector<std::string>& names) {
+  return CLI::IsMember(names, CLI::ignore_case);
+}
+
+/// Each use takes one value, so that it does not swallow the pipeline.
+CLI::Option* add_repeatable(CLI::App& verb, const std::string& name,
+                            std::vector<std::string>& values, const std::string& help) {
+  return verb.add_option(name, values, help)->allow_extra_args(false);
+}
+
+void add_pipeline(CLI::App& verb, PipelineArguments& arguments) {
+  verb.add_option("pipeline", arguments.words, "A JSON file, or a line of modules joined by !")
+      ->required();
+  add_repeatable(verb, "--set", arguments.overrides, "Override a property")
+      ->type_name("ID.PROP=VALUE");
+  add_repeatable(verb, "--disable", arguments.disabled,
+                 "Switch off fusion, graphs, batching, inlining, reduced-decode or jpeg-engines")
+      ->type_name("LIST");
+  verb.add_flag("--strict", arguments.strict, "Treat unknown properties as errors");
+}
+
+void add_options(CLI::App& verb, RunArguments& arguments) {
+  add_pipeline(verb, arguments.pipeline);
+  verb.add_option("--device", arguments.device, "Where steps run (default: auto)")
+      ->transform(one_of({"auto", "cpu", "cuda"}));
+  verb.add_option("--threads", arguments.threads, "Worker threads; 0 is one a core")
+      ->check(CLI::Range(0, kMaxThreads));
+  verb.add_option("--streams", arguments.streams, "CUDA streams; 0 leaves it to the engine")
+      ->check(CLI::Range(0, kMaxStreams));
+  verb.add_option_function<int64_t>(
+          "--frames", [&](int64_t frames) { arguments.frames = frames; },
+          "Stop each source after this many frames")
+      ->check(CLI::Range(int64_t{0}, std::numeric_limits<int64_t>::max()).description(""));
+  verb.add_option("--stats", arguments.stats_file, "Write statistics as JSON; - is standard output")
+      ->type_name("FILE");
+  verb.add_option("--trace", arguments.trace_file, "Write a Perfetto trace")->type_name("FILE");
+  CLI::Option* verbose =
+      verb.add_flag("-v,--verbose", arguments.verbose, "Show the plan and each step's time");
+  verb.add_flag("-q,--quiet", arguments.quiet, "Show errors only")->excludes(verbose);
+}
+
+void add_options(CLI::App& verb, PlanArguments& arguments) {
+  add_pipeline(verb, arguments.pipeline);
+  verb.add_option("--target", arguments.target, "Plan for this device, not for this machine")
+      ->transform(one_of({"cpu", "cuda"}));
+  CLI::Option* json = verb.add_flag("--json", arguments.json, "Print JSON");
+  verb.add_flag("--dot", arguments.dot, "Print a Graphviz graph")->excludes(json);
+}
+
+void add_options(CLI::App& verb, ValidateArguments& arguments) {
+  add_pipeline(verb, arguments.pipeline);
+  verb.add_flag("--json", arguments.json, "Print JSON");
+}
+
+void add_options(CLI::App& verb, ListModulesArguments& arguments) {
+  add_repeatable(verb, "--tag", arguments.tags, "Only modules with all of these tags");
+  add_repeatable(verb, "--exclude-tag", arguments.excluded_tags, "None with any of these tags");
+  verb.add_option("--category", arguments.category, "Only modules of this category")
+      ->transform(one_of({"source", "sink", "transform", "analytics", "controller", "utility"}));
+  verb.add_flag("--json", arguments.json, "Print JSON");
+}
+
+void add_options(CLI::App& verb, DescribeArguments& arguments) {
+  CLI::Option* type = verb.add_option("type", arguments.type, "A module type");
+  verb.add_flag("--all", arguments.all, "Describe every module")->excludes(type);
+  verb.add_flag("--json", arguments.json, "Print JSON");
+}
+
+/// Parsing runs the chosen verb and leaves its result in `status`.
+template <class Arguments>
+void add_verb(CLI::App& app, const std::string& name, const std::string& help,
+              ExitStatus (*action)(const Arguments&), ExitStatus& status) {
+  const auto arguments = std::make_shared<Arguments>();
+  CLI::App& verb = *app.add_subcommand(name, help);
+  add_options(verb, *arguments);
+  verb.callback([=, &status] { status = action(*arguments); });
+}
+
+ExitStatus parse_and_run(int argc, char** argv) {
+  const std::string first = argc > 1 ? argv[1] : "";
+  if (first == "bench") bench({argv + 2, argv + argc});
+
+  ExitStatus status = ExitStatus::Done;
+  CLI::App app("Runs media pipelines on the CPU or a GPU.", "framelane");
+  app.set_version_flag("--version", "framelane " + std::string(version()));
+  app.require_subcommand(0, 1);
+  add_verb(app, "run", "Run a pipeline", run, status);
+  add_verb(app, "plan", "Show where each step would run, and why", plan, status);
+  add_verb(app, "validate", "Check a pipeline", validate, status);
+  add_verb(app, "list-modules", "List the module types", list_modules, status);
+  add_verb(app, "describe", "Show a module's pins and properties", describe, status);
+  app.add_subcommand("doctor", "Check this installation and its GPU")->callback([&] {
+    status = doctor();
+  });
+  app.add_subcommand("bench", "Run the benchmarks");
+  app.footer(
+      "Example:\n  framelane run 'FileReader path=photos/ ! Resize width=960 ! "
+      "FileWriter path=out/{name}.jpg'");
+  if (first == "help") {
+    print_line(app.help());
+    return ExitStatus::Done;
+  }
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? ExitStatus::Done : ExitStatus::Usage;
+  }
+  if (app.get_subcommands().empty()) throw UsageError(app.help());
+  return status;
+}
+
+ExitStatus run_guarded(int argc, char** argv) {
+  try {
+    return parse_and_run(argc, argv);
+  } catch (const UsageError& error) {
+    print_line(error.what(), stderr);
+    return ExitStatus::Usage;
+  } catch (const Error& error) {
+    print_line(to_string(error.diagnostic()), stderr);
+  } catch (const std::exception& error) {
+    print_line(std::string("error: ") + error.what(), stderr);
+  }
+  return ExitStatus::Failed;
+}
+
+bool flush_standard_output() {
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return true;
+  if (errno != EPIPE) std::perror("error E614: cannot write to standard output");
+  return false;
+}
+
+/// Tearing CUDA down is slow and nothing depends on it, but leak checkers want to see it.
+bool wants_clean_exit() {
+  return FRAMELANE_SANITIZED || std::getenv("FRAMELANE_CLEAN_EXIT") != nullptr;
+}
+
+}  // namespace
+}  // namespace framelane::cli
+
+int main(int argc, char** argv) {
+  using namespace framelane::cli;
+  // A closed pipe and a file size limit come back as errors from write().
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  ExitStatus status = run_guarded(argc, argv);
+  if (!flush_standard_output()) status = ExitStatus::Failed;
+  if (!wants_clean_exit()) _exit(static_cast<int>(status));
+  return static_cast<int>(status);
+}

@@ -1,0 +1,31 @@
+#include "commands.h"
+#include "framelane/pipeline.h"
+#include "output.h"
+#include "pipeline_arguments.h"
+
+namespace framelane::cli {
+namespace {
+
+ExitStatus show(const Plan& plan, const PlanArguments& arguments) {
+  if (arguments.json) {
+    print_line(plan_to_json(plan));
+  } else {
+    log_issues(plan);
+    if (plan.is_valid()) print_line(arguments.dot ? plan_to_dot(plan) : plan_to_text(plan));
+  }
+  return status_of(plan);
+}
+
+}  // namespace
+
+ExitStatus plan(const PlanArguments& arguments) {
+  const Graph graph = load_graph(arguments.pipeline);
+  if (!arguments.target.empty()) {
+    return show(plan_offline(graph, arguments.pipeline, parse_device(arguments.target)), arguments);
+  }
+  const Pipeline pipeline(graph, {.strict = arguments.pipeline.strict,
+                                  .optimisations = chosen_optimisations(arguments.pipeline)});
+  return show(pipeline.plan(), arguments);
+}
+
+}  // namespace framelane::cli
