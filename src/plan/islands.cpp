@@ -74,6 +74,12 @@ class DisjointSets {
   std::vector<size_t> parents_;
 };
 
+/// An inserted conversion that only some of the possible formats need, so most frames pass it by.
+bool is_precaution(const Node& node, const Draft& draft) {
+  return node.module.inserted && node.schema().role == Role::Converter &&
+         !(draft.flow(*node.inputs[0]).formats & node.flows[0].formats).empty();
+}
+
 void add_work(Island& island, const Draft& draft, int threads) {
   island.frame_count = 0;
   for (const size_t index : island.nodes) {
@@ -81,6 +87,7 @@ void add_work(Island& island, const Draft& draft, int threads) {
     const auto count = node.arriving.frame_count;
     island.frame_count =
         count && island.frame_count ? std::max(count, island.frame_count) : std::nullopt;
+    if (is_precaution(node, draft)) continue;
     island.cpu_time += node.schema().cost.cpu * megapixels(node.arriving);
     island.cuda_time += node.schema().cost.cuda * megapixels(node.arriving) + kGpuStepMicroseconds;
   }
@@ -96,6 +103,7 @@ void add_shore(Island& island, const Net& net, const Draft& draft,
   for (const auto [index, pin] : net.terminals) {
     if (flexible[index] && pin->memory == PinMemory::OfDevice) continue;
     const Node& node = draft.nodes[index];
+    island.borders_dmabuf |= pin->memory == PinMemory::DmaBuf;
     if (memory_of(*pin, node.device) == MemoryType::CudaDevice) {
       on_gpu = true;
     } else {

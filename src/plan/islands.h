@@ -23,6 +23,7 @@ struct Island {
   /// Where the fixed nodes next to it have or want their raw frames.
   bool borders_gpu = false;
   bool borders_host = false;
+  bool borders_dmabuf = false;
   bool borders_pinned_host = false;  ///< On the host because the user said so.
 };
 

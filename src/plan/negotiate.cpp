@@ -105,6 +105,8 @@ class Negotiator {
     if (carries(from, FrameKind::Encoded)) {
       if (needs_pixels(pin)) {
         from = decode(from, consumer, quote(consumer.module.id) + " needs pixels");
+      } else if (takes(pin, FrameKind::Image) && joins_pixels(from, consumer)) {
+        from = decode(from, consumer, quote(consumer.module.id) + " joins them with pixels");
       } else if (takes(pin, FrameKind::Encoded) && needs_transcoding(from, consumer, pin)) {
         from = decode(from, consumer,
                       fmt::format("{} needs them encoded anew", quote(consumer.module.id)));
@@ -116,6 +118,16 @@ class Negotiator {
                      "Connect modules that agree; `framelane describe TYPE` shows their pins.");
     }
     return convert(from, consumer, pin.formats, quote(consumer.module.id));
+  }
+
+  /// Whether encoded pictures would leave `consumer` mixed with raw ones, which no decoder takes.
+  bool joins_pixels(Port from, const Node& consumer) {
+    const auto passes_on = [](const Pin& output) { return output.kinds.empty(); };
+    const auto is_raw = [&](const auto& port) { return port && carries(*port, FrameKind::Image); };
+    const std::string& codec = draft_.flow(from).codec;
+    return std::ranges::any_of(consumer.pins.outputs, passes_on) &&
+           std::ranges::any_of(consumer.inputs, is_raw) &&
+           (codec == kSourceCodec || is_image_codec(codec));
   }
 
   /// Throws Error for two definite codecs that differ: the user chose both.

@@ -202,7 +202,14 @@ Draft place(Draft draft, const PlanOptions& options) {
       place_without_gpu(node, no_gpu, draft.issues);
     }
   }
-  const std::vector<Island> islands = find_islands(draft, flexible, options.threads);
+  std::vector<Island> islands;
+  for (Island& island : find_islands(draft, flexible, options.threads)) {
+    if (island.borders_dmabuf) {
+      settle(draft, island, DeviceKind::Cpu, "the DMABUF frames beside it cannot reach the GPU");
+    } else {
+      islands.push_back(std::move(island));
+    }
+  }
   if (options.device == DeviceChoice::Cuda) {
     for (const Island& island : islands) place_on_request(draft, island);
   } else {
