@@ -16,6 +16,6 @@ framelane_embed_sources(framelane-image-ops
 set_source_files_properties(${row_kernels} PROPERTIES
   COMPILE_DEFINITIONS
     "HWY_BROKEN_EMU128=0;HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)"
-  COMPILE_OPTIONS "-fno-tree-vectorize;$<$<CXX_COMPILER_ID:GNU>:-fpeel-loops>")
+  COMPILE_OPTIONS "-fno-tree-vectorize;-fno-math-errno;$<$<CXX_COMPILER_ID:GNU>:-fpeel-loops>")
 set_source_files_properties(cpu/remap.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fpeel-loops>")

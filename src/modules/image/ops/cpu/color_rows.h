@@ -20,7 +20,7 @@ void merge_channels(const ChannelRows& in, size_t count, int channels, int bytes
 /// Multiplies the colour samples by `gain` and adds `bias` levels.
 void scale_plane(const PlaneView& in, float gain, float bias, const PlaneView& out);
 
-/// A matrix from three input levels to `outputs` output levels.
+/// A matrix from three input levels to one or three output levels.
 struct ChannelMix {
   Depth from;
   Depth to;

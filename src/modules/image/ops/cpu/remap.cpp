@@ -84,9 +84,11 @@ void pick_pixels(const PlaneView& in, std::span<const ptrdiff_t> columns,
   });
 }
 
+/// Flattened, as fragments are written to be inlined whole.
 template <bool kLinear, class Typed>
-void run_warp(const Typed in, const kernel::WarpAffine<kLinear, Typed::kAlpha> warp,
-              const Typed out) {
+[[gnu::flatten]] void run_warp(const Typed in,
+                               const kernel::WarpAffine<kLinear, Typed::kAlpha> warp,
+                               const Typed out) {
   for (int y = 0; y < out.height(); ++y) {
     for (int x = 0; x < out.width(); ++x) out.set(x, y, warp(in, x, y));
   }
