@@ -63,7 +63,8 @@ struct Facts {
   std::optional<uint64_t> frame_count;  ///< Unset for an endless or unknown number.
   int width = 0;                        ///< Of the first picture; zero when unknown.
   int height = 0;
-  std::string codec;  ///< The commonest among the first inputs; empty when unknown.
+  uint32_t stream_count = 1;  ///< For sources: how many stream ids they use.
+  std::string codec;          ///< The commonest among the first inputs; empty when unknown.
   /// Whether the module reads this file, so that no writer replaces it.
   std::function<bool(const FileIdentity&)> reads_file;
   /// Whatever the module wants back in StepSetup, such as a folder's listing.
@@ -76,7 +77,8 @@ struct StepSetup {
   Properties properties;
   Facts facts;
   Optimisations optimisations;
-  Device* device = nullptr;  ///< Set when the step is placed on one.
+  Device* device = nullptr;   ///< Set when the step is placed on one.
+  uint32_t first_stream = 0;  ///< For sources: the id of their first stream.
   /// Whether any module of the pipeline reads this file. Never empty.
   std::function<bool(const FileIdentity&)> is_input_file = [](const FileIdentity&) {
     return false;

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "run/stage.h"
+#include "run/stream_pool.h"
+#include "run/trace.h"
+
+namespace framelane::run {
+
+/// What a call queued on a device, and everything that must outlive it.
+struct Submission {
+  size_t plan_step = 0;
+  Clock::time_point start;
+  StreamPool::Lease stream;
+  std::shared_ptr<const Fence> fence;
+  std::vector<std::shared_ptr<const void>> retained;
+};
+
+/// The device side of one call into a step. It takes a stream only if the step asks for one.
+class DeviceWork {
+ public:
+  /// `streams` is null in a run with no device.
+  explicit DeviceWork(StreamPool* streams) : streams_(streams) {}
+
+  void begin(Stage& stage, std::span<const Frame> inputs);
+  DeviceStream& stream();
+  DeviceStream& side_stream();
+  void retain(std::shared_ptr<const void> object) { retained_.push_back(std::move(object)); }
+  void add_output(std::shared_ptr<Buffer> buffer) { outputs_.push_back(std::move(buffer)); }
+
+  /// Ends the call and marks its outputs with a fence. Nothing if it queued no work.
+  std::optional<Submission> submit();
+  /// Starts a continuation, on the stream that its call used.
+  void resume(Stage& stage, StreamPool::Lease stream);
+
+ private:
+  std::vector<std::shared_ptr<const Fence>> prerequisites() const;
+  std::vector<uint32_t> order_keys() const;
+  StreamPool::Lease acquire(bool follow_input);
+
+  StreamPool* const streams_;
+  Stage* stage_ = nullptr;
+  Clock::time_point start_;
+  StreamPool::Lease main_;
+  StreamPool::Lease resumed_on_;
+  std::vector<StreamPool::Lease> sides_;
+  std::vector<Frame> inputs_;
+  std::vector<std::shared_ptr<Buffer>> outputs_;
+  std::vector<std::shared_ptr<const void>> retained_;
+};
+
+}  // namespace framelane::run

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "framelane/step.h"
+
+namespace framelane::run {
+
+/// What travels between steps: a frame, or an event with an empty frame to hold its FrameInfo.
+struct Item {
+  Frame frame;  ///< Null only for the missing member of a zipped set.
+  std::optional<EventKind> event;
+  int16_t pin = 0;       ///< The output pin it left by, or the input pin it arrived at.
+  bool refused = false;  ///< On its way through a step's fall-back route.
+
+  static Item of(Event event) { return {make_frame({.info = std::move(event.info)}), event.kind}; }
+
+  bool is_gap() const { return event == EventKind::Gap; }
+
+  /// What it counts against a queue's budget.
+  size_t bytes() const {
+    size_t total = frame->payload.buffer ? frame->payload.buffer->size() : 0;
+    for (const Attachment& attachment : frame->attachments) {
+      if (attachment.payload.buffer) total += attachment.payload.buffer->size();
+    }
+    return total;
+  }
+};
+
+using Items = std::vector<Item>;
+
+}  // namespace framelane::run

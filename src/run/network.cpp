@@ -1,0 +1,164 @@
+#include "run/network.h"
+
+#include <algorithm>
+
+namespace framelane::run {
+namespace {
+
+/// Items that a cheap or fall-back node takes at a time, and that the queue before it holds.
+constexpr size_t kSweep = 64;
+constexpr size_t kSmallestQueue = 4;
+/// Enough to keep the device busy while the host prepares the next call.
+constexpr int kDefaultDeviceDepth = 4;
+
+bool is_plain_cpu_work(const Stage& stage) {
+  const StepTraits& traits = stage.traits;
+  return traits.kind == StepKind::Stateless && !traits.cheap && traits.max_batch == 1 &&
+         traits.max_concurrency == 0 && !stage.on_device && !stage.is_fallback;
+}
+
+/// Whether `stage` can run at the end of `node`'s tasks without breaking a promise or costing
+/// parallelism. Plain CPU stages share a task so that a frame stays in one core's cache.
+bool can_inline(const Node& node, const Stage& stage) {
+  if (stage.zips || stage.on_device || stage.is_fallback) return false;
+  if (!stage.traits.cheap) return is_plain_cpu_work(node.head()) && is_plain_cpu_work(stage);
+  if (stage.traits.kind == StepKind::Stateless) return stage.traits.max_concurrency == 0;
+  return stage.traits.kind <= StepKind::Serial && node.head().traits.kind >= StepKind::Serial;
+}
+
+class Builder {
+ public:
+  Builder(const Plan& plan, const RunOptions& options, Device* device, Monitor& monitor)
+      : plan_(plan),
+        options_(options),
+        device_(device),
+        monitor_(monitor),
+        inputs_of_(plan.steps.size()),
+        consumer_counts_(plan.steps.size()) {
+    for (const PlanEdge& edge : plan.edges) {
+      inputs_of_[edge.to].push_back(&edge);
+      consumer_counts_[edge.from] += 1;
+    }
+    for (auto& edges : inputs_of_) std::ranges::sort(edges, {}, &PlanEdge::to_pin);
+    setup_.optimisations = options.optimisations;
+    setup_.is_input_file = any_reader();
+  }
+
+  Network build() {
+    for (size_t index = 0; index < plan_.steps.size(); ++index) add_step(index);
+    return std::move(network_);
+  }
+
+ private:
+  std::function<bool(const FileIdentity&)> any_reader() const {
+    std::vector<std::function<bool(const FileIdentity&)>> readers;
+    for (const PlanStep& step : plan_.steps) {
+      const Facts& facts = step.modules.front().facts;
+      if (facts.reads_file) readers.push_back(facts.reads_file);
+    }
+    return [readers](const FileIdentity& file) {
+      return std::ranges::any_of(readers, [&](const auto& reads) { return reads(file); });
+    };
+  }
+
+  std::vector<std::unique_ptr<Stage>> start_step(const PlanStep& step) {
+    try {
+      return create_stages(step, setup_, *options_.registry, device_);
+    } catch (const Error& error) {
+      Diagnostic diagnostic = error.diagnostic();
+      if (diagnostic.location.path.empty()) diagnostic.location.path = step.id;
+      throw Error(std::move(diagnostic));
+    }
+  }
+
+  void add_step(size_t index) {
+    const PlanStep& step = plan_.steps[index];
+    Node* tail = nullptr;
+    for (std::unique_ptr<Stage>& stage : start_step(step)) {
+      stage->plan_step = index;
+      stage->tally = &monitor_.tally(index);
+      tail = tail == nullptr ? &attach_first(std::move(stage)) : &append(*tail, std::move(stage));
+    }
+    tails_.push_back(tail);
+    if (step.pins.inputs.empty()) setup_.first_stream += step.modules.front().facts.stream_count;
+  }
+
+  Node& attach_first(std::unique_ptr<Stage> stage) {
+    const PlanStep& step = plan_.steps[stage->plan_step];
+    const std::vector<const PlanEdge*>& edges = inputs_of_[stage->plan_step];
+    if (step.pins.inputs.size() == 1 && edges.size() == 1 && !stage->zips) {
+      const size_t from = edges.front()->from;
+      if (consumer_counts_[from] == 1 && plan_.steps[from].pins.outputs.size() == 1) {
+        return append(*tails_[from], std::move(stage));
+      }
+    }
+    Node& node = add_node(std::move(stage));
+    node.input_pins = step.pins.inputs.size();
+    node.is_source = step.pins.inputs.empty();
+    for (const PlanEdge* edge : edges) {
+      connect(*tails_[edge->from], edge->from_pin, node, edge->to_pin);
+    }
+    return node;
+  }
+
+  Node& append(Node& tail, std::unique_ptr<Stage> stage) {
+    if (options_.optimisations.inlining && can_inline(tail, *stage)) {
+      tail.stages.push_back(std::move(stage));
+      return tail;
+    }
+    Node& node = add_node(std::move(stage));
+    node.input_pins = 1;
+    connect(tail, 0, node, 0);
+    return node;
+  }
+
+  Node& add_node(std::unique_ptr<Stage> stage) {
+    Node& node = network_.nodes.emplace_back();
+    const StepTraits& traits = stage->traits;
+    const bool sweeps = (traits.cheap || stage->is_fallback) && traits.kind != StepKind::Blocking &&
+                        options_.optimisations.batching;
+    node.batch = std::max<size_t>(traits.max_batch, sweeps ? kSweep : 1);
+    if (traits.kind < StepKind::Serial) {
+      const int most = stage->on_device ? 2 * options_.streams : options_.threads;
+      const int usual = stage->on_device ? kDefaultDeviceDepth : most;
+      node.concurrency =
+          std::min(most, traits.max_concurrency > 0 ? traits.max_concurrency : usual);
+    }
+    node.device_depth = traits.kind < StepKind::Serial ? node.concurrency : kDefaultDeviceDepth;
+    node.stages.push_back(std::move(stage));
+    return node;
+  }
+
+  void connect(Node& producer, int from_pin, Node& consumer, int to_pin) {
+    const size_t wanted = consumer.head().traits.max_batch > 1 && !consumer.head().is_fallback
+                              ? 2 * consumer.batch
+                              : consumer.batch;
+    // A slot for each task on either side, so that neither waits for the other's turn.
+    const size_t capacity =
+        std::max({kSmallestQueue, wanted,
+                  static_cast<size_t>(std::max(producer.concurrency, consumer.concurrency))});
+    Queue& queue = network_.queues.emplace_back(
+        Queue{&producer, &consumer, from_pin, to_pin, capacity, options_.queue_bytes});
+    producer.outputs.push_back(&queue);
+    consumer.inputs.push_back(&queue);
+  }
+
+  const Plan& plan_;
+  const RunOptions& options_;
+  Device* const device_;
+  Monitor& monitor_;
+  std::vector<std::vector<const PlanEdge*>> inputs_of_;
+  std::vector<int> consumer_counts_;
+  StepSetup setup_;
+  Network network_;
+  std::vector<Node*> tails_;  ///< The node that holds each plan step's last stage.
+};
+
+}  // namespace
+
+Network build_network(const Plan& plan, const RunOptions& options, Device* device,
+                      Monitor& monitor) {
+  return Builder(plan, options, device, monitor).build();
+}
+
+}  // namespace framelane::run

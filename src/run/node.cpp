@@ -1,0 +1,178 @@
+#include "run/node.h"
+
+#include <algorithm>
+#include <set>
+
+namespace framelane::run {
+namespace {
+
+/// Finished tasks that may wait behind a slow one, for each task that may run.
+constexpr size_t kReorderWindow = 4;
+
+bool is_idle(const Node& node) { return node.results.empty(); }
+
+bool is_starved(const Queue& queue) { return queue.items.empty() && !queue.closed; }
+
+/// A join that has one input full and another empty.
+bool is_lopsided_join(const Node& node) {
+  return node.head().zips && std::ranges::any_of(node.inputs, &Queue::is_full) &&
+         std::ranges::any_of(node.inputs, [](const Queue* input) { return is_starved(*input); });
+}
+
+/// Whether a lopsided join is reached from `start` along queues that all pass `test`, through
+/// nodes that are all idle.
+template <class Test>
+bool leads_to_lopsided_join(const Queue& start, Test test) {
+  if (!test(start) || !is_idle(*start.consumer)) return false;
+  std::vector<const Node*> pending{start.consumer};
+  std::set<const Node*> seen;
+  while (!pending.empty()) {
+    const Node& node = *pending.back();
+    pending.pop_back();
+    if (!is_idle(node) || !seen.insert(&node).second) continue;
+    if (is_lopsided_join(node)) return true;
+    for (const Queue* output : node.outputs) {
+      if (test(*output)) pending.push_back(output->consumer);
+    }
+  }
+  return false;
+}
+
+bool is_frame_or_gap(const Item& item) { return !item.event || item.is_gap(); }
+
+}  // namespace
+
+void Queue::push(Item item) {
+  item.pin = static_cast<int16_t>(to_pin);
+  bytes += item.bytes();
+  items.push_back(std::move(item));
+}
+
+Item Queue::pop() {
+  Item item = std::move(items.front());
+  items.pop_front();
+  bytes -= item.bytes();
+  return item;
+}
+
+bool Node::has_input() const {
+  if (is_source) return !source_ended;
+  if (head().zips) {
+    return !is_drained() &&
+           std::ranges::none_of(inputs, [](const Queue* input) { return is_starved(*input); });
+  }
+  return next_ready_input() != nullptr && !is_waiting_for_full_batch();
+}
+
+bool Node::is_drained() const {
+  return is_source ? source_ended : std::ranges::all_of(inputs, &Queue::is_exhausted);
+}
+
+bool Node::has_free_slot() const {
+  return running < concurrency && running + on_device < device_depth &&
+         results.size() < kReorderWindow * concurrency;
+}
+
+size_t Node::output_room() const {
+  size_t room = batch;
+  for (const Queue* output : outputs) {
+    room = output->is_full() ? 0 : std::min(room, output->capacity - output->items.size());
+  }
+  return room;
+}
+
+bool Node::must_overrun() const {
+  if (outputs.size() < 2 || !is_idle(*this)) return false;
+  const auto is_full = [](const Queue& queue) { return queue.is_full(); };
+  bool feeds_starved_branch = false;
+  for (const Queue* output : outputs) {
+    if (output->is_full() && !leads_to_lopsided_join(*output, is_full)) return false;
+    feeds_starved_branch = feeds_starved_branch || leads_to_lopsided_join(*output, is_starved);
+  }
+  return feeds_starved_branch;
+}
+
+/// While the step has work in hand, a part batch may as well grow.
+bool Node::is_waiting_for_full_batch() const {
+  if (head().traits.max_batch == 1 || head().is_fallback || running + on_device == 0) return false;
+  return std::ranges::none_of(inputs, [this](const Queue* input) {
+    return input->items.size() >= batch || input->is_full() ||
+           (input->closed && !input->items.empty());
+  });
+}
+
+bool Node::is_stream_free(const Item& item) const {
+  return std::ranges::find(busy_streams, item.frame->info.stream) == busy_streams.end();
+}
+
+Queue* Node::next_ready_input() const {
+  for (size_t offset = 0; offset < inputs.size(); ++offset) {
+    Queue* input = inputs[(next_input + offset) % inputs.size()];
+    if (!input->items.empty() && is_stream_free(input->items.front())) return input;
+  }
+  return nullptr;
+}
+
+Items Node::take_input() {
+  if (head().zips) return take_zipped();
+  Queue& input = *next_ready_input();
+  next_input = std::ranges::find(inputs, &input) - inputs.begin() + 1;
+  // Steps that do little for most items take many, but no more than they can pass on.
+  const bool sweeps = head().traits.cheap || head().is_fallback;
+  const size_t limit = sweeps ? std::max<size_t>(output_room(), 1) : batch;
+  Items items;
+  int refused = 0;
+  while (items.size() < limit && refused < head().traits.max_batch && !input.items.empty() &&
+         is_stream_free(input.items.front())) {
+    items.push_back(input.pop());
+    refused += items.back().refused ? 1 : 0;
+  }
+  return items;
+}
+
+/// One item for each pin, all of the lowest index; or a lone event or gap; or nothing.
+Items Node::take_zipped() {
+  uint64_t lowest = UINT64_MAX;
+  for (Queue* input : inputs) {
+    if (input->items.empty()) continue;
+    if (!is_frame_or_gap(input->items.front())) {
+      Item event = input->pop();
+      return input == inputs.front() ? Items{std::move(event)} : Items{};
+    }
+    lowest = std::min(lowest, input->items.front().frame->info.index);
+  }
+  Items set(input_pins);
+  for (Queue* input : inputs) {
+    if (!input->items.empty() && input->items.front().frame->info.index == lowest) {
+      set[input->to_pin] = input->pop();
+    }
+  }
+  const auto passes_by = std::ranges::find_if(set, [this](const Item& item) {
+    return item.is_gap() || (item.frame && item.frame->info.opaque && !head().traits.takes_opaque);
+  });
+  return passes_by != set.end() ? Items{*passes_by} : set;
+}
+
+void Node::deliver(uint64_t ticket, Items items) {
+  results[ticket - first_ticket] = std::move(items);
+  for (; !results.empty() && results.front(); results.pop_front(), ++first_ticket) {
+    for (Item& item : *results.front()) {
+      const auto wanted = [&](const Queue* output) {
+        return item.event || output->from_pin == item.pin;
+      };
+      // The last consumer gets our own reference, so that it can be the frame's sole owner.
+      auto remaining = std::ranges::count_if(outputs, wanted);
+      for (auto output = outputs.begin(); remaining > 0; ++output) {
+        if (!wanted(*output)) continue;
+        if (--remaining > 0) {
+          (*output)->push(item);
+        } else {
+          (*output)->push(std::move(item));
+          break;
+        }
+      }
+    }
+  }
+}
+
+}  // namespace framelane::run

@@ -1,0 +1,297 @@
+#include "run/scheduler.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+namespace framelane::run {
+namespace {
+
+constexpr size_t kPool = 0;
+constexpr size_t kMainThread = 1;
+
+/// How far one branch into a join may run ahead of another.
+constexpr size_t kLongestOverrun = 10'000;
+constexpr size_t kLargestOverrunBytes = size_t{8} << 30;
+
+}  // namespace
+
+Scheduler::Scheduler(const RunOptions& options, Device* device, Monitor& monitor)
+    : options_(options), monitor_(monitor), environment_{monitor, device, nullptr, stopping_} {}
+
+void Scheduler::run(Network network) {
+  std::optional<StreamPool> streams;
+  if (environment_.device != nullptr) {
+    environment_.streams = &streams.emplace(*environment_.device, options_.streams);
+  }
+  Lock lock(mutex_);
+  network_ = std::move(network);
+  unfinished_nodes_ = network_.nodes.size();
+  assign_executors();
+  deliver_posted();
+
+  std::vector<std::jthread> threads;
+  try {
+    for (size_t index = 0; index < executors_.size(); ++index) {
+      const int count = index == kPool ? options_.threads : index == kMainThread ? 0 : 1;
+      for (int thread = 0; thread < count; ++thread) {
+        threads.emplace_back([this, &executor = executors_[index]] { serve(executor); });
+      }
+    }
+  } catch (const std::system_error& error) {
+    abort({.code = "E101",
+           .message = fmt::format("cannot start a thread: {}", error.what()),
+           .fix = "lower --threads"},
+          lock);
+  }
+  lock.unlock();
+  serve(executors_[kMainThread]);
+  threads.clear();
+  if (streams) streams_used_ = streams->streams_used();
+  streams.reset();
+
+  lock.lock();
+  executors_.clear();
+  const Network finished = std::exchange(network_, {});
+  lock.unlock();
+}
+
+void Scheduler::stop() {
+  const Lock lock(mutex_);
+  stopped_ = true;
+  stopping_ = true;
+  deliver_posted();
+  wake_executors();
+}
+
+void Scheduler::post(size_t plan_step, Control control) {
+  const Lock lock(mutex_);
+  posted_.emplace_back(plan_step, std::move(control));
+  deliver_posted();
+  wake_executors();
+}
+
+/// Passes on what came from outside, which waits here until the nodes exist.
+void Scheduler::deliver_posted() {
+  if (network_.nodes.empty()) return;
+  for (Node& node : network_.nodes) {
+    if (stopping_) node.source_ended = true;
+    for (const auto& [plan_step, control] : posted_) {
+      const auto is_target = [target = plan_step](const Stage& stage) {
+        return stage.plan_step == target;
+      };
+      if (std::ranges::none_of(node.stages, [&](const auto& one) { return is_target(*one); })) {
+        continue;
+      }
+      node.controls.emplace_back([is_target, apply = control](Stage& stage, StepContext& context) {
+        if (is_target(stage)) apply(stage, context);
+      });
+    }
+  }
+  posted_.clear();
+}
+
+void Scheduler::assign_executors() {
+  executors_.resize(2);
+  for (auto node = network_.nodes.rbegin(); node != network_.nodes.rend(); ++node) {
+    const StepKind kind = node->head().traits.kind;
+    node->executor = kind == StepKind::MainThread ? kMainThread : kPool;
+    if (kind == StepKind::Blocking) {
+      node->executor = executors_.size();
+      executors_.emplace_back();
+    }
+    executors_[node->executor].nodes.push_back(&*node);
+  }
+}
+
+void Scheduler::serve(Executor& executor) {
+  Lock lock(mutex_);
+  for (;;) {
+    std::unique_ptr<Task> task = start_task(executor);
+    wake_executors();
+    if (task) {
+      execute(std::move(task), lock);
+    } else if (is_over()) {
+      return;
+    } else {
+      executor.sleeping += 1;
+      executor.wake.wait(lock);
+      executor.sleeping -= 1;
+    }
+  }
+}
+
+Scheduler::Next Scheduler::next_for(const Node& node) const {
+  if (aborted_ || node.finishing || node.exclusive) return Next::Nothing;
+  if (!node.controls.empty()) return node.running == 0 ? Next::Control : Next::Nothing;
+  if (node.is_drained()) return node.running == 0 ? Next::Finish : Next::Nothing;
+  const bool can_start =
+      node.has_free_slot() && node.has_input() && (node.output_room() > 0 || node.must_overrun());
+  return can_start ? Next::Items : Next::Nothing;
+}
+
+std::unique_ptr<Task> Scheduler::start_task(Executor& executor) {
+  if (!executor.resumable.empty()) {
+    std::unique_ptr<Task> task = std::move(executor.resumable.front());
+    executor.resumable.pop_front();
+    return task;
+  }
+  for (Node* node : executor.nodes) {
+    const Next next = next_for(*node);
+    if (next == Next::Nothing) continue;
+    Task::Work work = take_work(*node, next);
+    std::vector<uint32_t> streams;
+    if (node->head().traits.kind == StepKind::PerStream) {
+      for (const Item& item : work.input) {
+        if (item.frame) streams.push_back(item.frame->info.stream);
+      }
+      node->busy_streams.insert(node->busy_streams.end(), streams.begin(), streams.end());
+    }
+    const uint64_t ticket = node->first_ticket + node->results.size();
+    auto task = std::make_unique<Task>(environment_, *node, ticket, std::move(work));
+    task->claimed_streams = std::move(streams);
+    node->results.emplace_back();
+    node->running += 1;
+    outstanding_ += 1;
+    return task;
+  }
+  return nullptr;
+}
+
+Task::Work Scheduler::take_work(Node& node, Next next) {
+  Task::Work work{.frames_allowed = options_.frame_limit.value_or(UINT64_MAX) - node.produced};
+  if (next == Next::Control) {
+    node.exclusive = true;
+    work.control = std::move(node.controls.front());
+    node.controls.pop_front();
+  } else if (next == Next::Finish) {
+    node.finishing = true;
+    work.control = [](Stage& stage, StepContext& context) { stage.step->finish(context); };
+  } else if (node.is_source) {
+    work.produce_frames = std::min(std::max<size_t>(node.output_room(), 1), work.frames_allowed);
+    work.produce_bytes = options_.queue_bytes;
+  } else {
+    work.input = node.take_input();
+  }
+  return work;
+}
+
+void Scheduler::execute(std::unique_ptr<Task> task, Lock& lock) {
+  Node& node = task->node;
+  const bool cancelled = aborted_;
+  lock.unlock();
+  bool done = true;
+  std::optional<Diagnostic> fatal;
+  try {
+    if (!cancelled) done = task->run();
+  } catch (const Error& error) {
+    fatal = error.diagnostic();
+  } catch (...) {
+    fatal = diagnose_current_exception();
+  }
+  if (fatal) task->abandon();
+  std::vector<Submission> submissions = std::exchange(task->submissions, {});
+
+  lock.lock();
+  if (fatal) abort(*fatal, lock);
+  outstanding_ += static_cast<int>(submissions.size());
+  for (Submission& submission : submissions) {
+    const bool awaited = !done && &submission == &submissions.back();
+    node.on_device += awaited ? 0 : 1;
+    watch(node, std::move(submission), awaited ? std::move(task) : nullptr);
+  }
+  if (done) complete(*task);
+  if (overrun_) abort(*std::exchange(overrun_, std::nullopt), lock);
+}
+
+/// Frees what `submission` holds once the device is done with it, and resumes `waiting`.
+void Scheduler::watch(Node& node, Submission submission, std::unique_ptr<Task> waiting) {
+  StreamPool::Slot& slot = *submission.stream;
+  auto fence = submission.fence;
+  struct Held {
+    std::optional<Submission> submission;
+    std::unique_ptr<Task> task;
+  };
+  auto held = std::make_shared<Held>(Held{std::move(submission), std::move(waiting)});
+  const auto on_done = [this, &node, &slot, held](const Diagnostic* failure) {
+    if (Trace* trace = monitor_.trace()) {
+      trace->device_span(held->submission->plan_step, slot.number(), held->submission->start,
+                         Clock::now());
+    }
+    held->submission.reset();
+    Lock lock(mutex_);
+    if (failure != nullptr) abort(*failure, lock);
+    if (held->task) {
+      executors_[node.executor].resumable.push_back(std::move(held->task));
+    } else {
+      node.on_device -= 1;
+    }
+    outstanding_ -= 1;
+    wake_executors();
+  };
+  environment_.streams->when_done(slot, std::move(fence), on_done);
+}
+
+void Scheduler::complete(Task& task) {
+  Node& node = task.node;
+  node.running -= 1;
+  node.exclusive = false;
+  outstanding_ -= 1;
+  for (const uint32_t stream : task.claimed_streams) std::erase(node.busy_streams, stream);
+  node.produced += task.produced;
+  if (task.source_ended || node.produced == options_.frame_limit) node.source_ended = true;
+  if (aborted_) return;
+
+  const bool overran = node.output_room() == 0 && node.outputs.size() > 1;
+  node.deliver(task.ticket, task.take_output());
+  if (node.finishing) {
+    for (Queue* output : node.outputs) output->closed = true;
+    unfinished_nodes_ -= 1;
+  } else if (overran) {
+    check_overrun(node);
+  }
+}
+
+void Scheduler::check_overrun(const Node& node) {
+  if (!node.must_overrun()) return;
+  for (const Queue* output : node.outputs) {
+    if (output->items.size() < kLongestOverrun && output->bytes < kLargestOverrunBytes) continue;
+    overrun_ = {
+        .code = "E901",
+        .location = {.path = output->consumer->head().tally->id},
+        .message = fmt::format("{} frames wait here for their partners on another branch; "
+                               "the limit is {} frames or {} GiB",
+                               output->items.size(), kLongestOverrun, kLargestOverrunBytes >> 30),
+        .fix = "make the other branch send a frame or a gap for each of its inputs"};
+  }
+}
+
+void Scheduler::abort(const Diagnostic& diagnostic, Lock& lock) {
+  aborted_ = true;
+  stopping_ = true;
+  outstanding_ += 1;  // The run is not over until this has been reported.
+  lock.unlock();      // The listener may call stop() or post().
+  monitor_.run_aborted(diagnostic);
+  lock.lock();
+  outstanding_ -= 1;
+}
+
+/// Wakes one thread of each executor that has work. That thread wakes the next if more is left.
+void Scheduler::wake_executors() {
+  for (Executor& executor : executors_) {
+    if (executor.sleeping == 0) continue;
+    const auto can_start = [this](const Node* node) { return next_for(*node) != Next::Nothing; };
+    if (is_over() || !executor.resumable.empty() ||
+        std::ranges::any_of(executor.nodes, can_start)) {
+      executor.wake.notify_one();
+    }
+  }
+}
+
+bool Scheduler::is_over() const {
+  return outstanding_ == 0 && (aborted_ || unfinished_nodes_ == 0);
+}
+
+}  // namespace framelane::run

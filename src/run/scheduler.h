@@ -1,0 +1,73 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+
+#include "run/network.h"
+#include "run/task.h"
+
+namespace framelane::run {
+
+/// Decides which node runs when, and on which thread. A task is started for the node furthest
+/// downstream that has input, a free slot and room in its outputs, so frames leave before more
+/// come in.
+class Scheduler {
+ public:
+  /// `options` has its threads and streams filled in.
+  Scheduler(const RunOptions& options, Device* device, Monitor& monitor);
+
+  /// Returns when every node has finished, or the run was aborted, and the device is idle.
+  void run(Network network);
+  int streams_used() const { return streams_used_; }
+
+  // These may be called from any thread, at any time.
+
+  void stop();
+  bool was_stopped() const { return stopped_; }
+  /// Applies `control` to the stages of a plan step, between its frames.
+  void post(size_t plan_step, Control control);
+
+ private:
+  /// The threads that serve some of the nodes: the pool, the main thread or a node's own.
+  struct Executor {
+    std::vector<Node*> nodes;  ///< Furthest downstream first.
+    std::deque<std::unique_ptr<Task>> resumable;
+    std::condition_variable wake;
+    int sleeping = 0;
+  };
+  enum class Next { Nothing, Control, Items, Finish };
+  using Lock = std::unique_lock<std::mutex>;
+
+  void assign_executors();
+  void serve(Executor& executor);
+  Next next_for(const Node& node) const;
+  std::unique_ptr<Task> start_task(Executor& executor);
+  Task::Work take_work(Node& node, Next next);
+  void execute(std::unique_ptr<Task> task, Lock& lock);
+  void watch(Node& node, Submission submission, std::unique_ptr<Task> waiting);
+  void complete(Task& task);
+  void check_overrun(const Node& node);
+  void deliver_posted();
+  void abort(const Diagnostic& diagnostic, Lock& lock);
+  void wake_executors();
+  bool is_over() const;
+
+  const RunOptions& options_;
+  Monitor& monitor_;
+  std::atomic<bool> stopping_ = false;
+  std::atomic<bool> stopped_ = false;
+  TaskEnvironment environment_;
+  int streams_used_ = 0;
+
+  std::mutex mutex_;
+  Network network_;
+  std::deque<Executor> executors_;
+  std::vector<std::pair<size_t, Control>> posted_;
+  std::optional<Diagnostic> overrun_;
+  size_t unfinished_nodes_ = 0;
+  int outstanding_ = 0;  ///< Tasks and submissions that have not completed.
+  bool aborted_ = false;
+};
+
+}  // namespace framelane::run

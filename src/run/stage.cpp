@@ -1,0 +1,123 @@
+#include "run/stage.h"
+
+#include <algorithm>
+
+#include "framelane/image_chain.h"
+#include "framelane/transfer.h"
+
+namespace framelane::run {
+namespace {
+
+using StageList = std::vector<std::unique_ptr<Stage>>;
+
+/// Stands in for a CUDA implementation that is not installed.
+class RefuseAll final : public Step {
+ public:
+  explicit RefuseAll(Diagnostic reason) : reason_(std::move(reason)) {
+    reason_.severity = Severity::Warning;
+  }
+  StepTraits traits() const override { return {.cheap = true}; }
+  void process(Frame frame, StepContext& context) override {
+    std::call_once(reported_, [&] { context.report(reason_); });
+    context.refuse(std::move(frame));
+  }
+
+ private:
+  Diagnostic reason_;
+  std::once_flag reported_;
+};
+
+void append(StageList& stages, Stages steps, bool on_device, bool is_fallback) {
+  for (std::unique_ptr<Step>& step : steps) {
+    auto stage = std::make_unique<Stage>();
+    stage->traits = step->traits();
+    stage->step = std::move(step);
+    stage->on_device = on_device;
+    stage->is_fallback = is_fallback;
+    stages.push_back(std::move(stage));
+  }
+}
+
+Stages create_chain(const PlanStep& step, const StepSetup& setup) {
+  ImageChain chain;
+  for (const PlanModule& module : step.modules) {
+    chain.append(module.id, *module.schema, module.properties);
+  }
+  return make_stages(setup.device != nullptr
+                         ? setup.device->create_chain_step(std::move(chain), setup.optimisations)
+                         : make_cpu_chain_step(std::move(chain)));
+}
+
+Stages create_on_device(const ModuleSchema& schema, const StepSetup& setup, Registry& registry) {
+  if (schema.role == Role::Transfer) return schema.create(setup);
+  StepFactory factory;
+  try {
+    factory = registry.cuda_factory(schema.name);
+  } catch (const Error& error) {
+    if (!schema.falls_back_to_cpu) throw;
+    return make_stages(std::make_unique<RefuseAll>(error.diagnostic()));
+  }
+  return factory(setup);
+}
+
+bool uses_device_memory(const std::vector<Pin>& pins) {
+  return std::ranges::any_of(pins, [](const Pin& pin) {
+    return pin.memory == PinMemory::OfDevice || pin.memory == PinMemory::CudaDevice;
+  });
+}
+
+/// The CPU implementation, between the copies that its pins need.
+void append_fallback_route(StageList& stages, const PlanStep& step, StepSetup setup) {
+  stages.back()->may_refuse = true;
+  setup.device = nullptr;
+  if (uses_device_memory(step.pins.inputs)) {
+    append(stages, make_stages(make_transfer_step({.to = MemoryType::Host})), true, true);
+  }
+  append(stages, step.modules.front().schema->create(setup), false, true);
+  if (uses_device_memory(step.pins.outputs)) {
+    append(stages, make_stages(make_transfer_step({.to = MemoryType::CudaDevice})), true, true);
+  }
+}
+
+}  // namespace
+
+StageList create_stages(const PlanStep& step, StepSetup setup, Registry& registry, Device* device) {
+  const PlanModule& module = step.modules.front();
+  const bool on_device = step.device == DeviceKind::Cuda;
+  setup.id = module.id;
+  setup.properties = module.properties;
+  setup.facts = module.facts;
+  setup.device = on_device ? device : nullptr;
+  if (step.reduces_for) {
+    setup.tolerated_reduction =
+        [operation = step.reduces_for->schema->create_operation(step.reduces_for->properties)](
+            const ImageFormat& format) { return operation->tolerated_reduction(format); };
+  }
+
+  const ModuleSchema& schema = *module.schema;
+  StageList stages;
+  append(stages,
+         schema.create_operation ? create_chain(step, setup)
+         : on_device             ? create_on_device(schema, setup, registry)
+                                 : schema.create(setup),
+         on_device, false);
+  if (stages.empty()) throw std::logic_error(schema.name + " made no step");
+  if (on_device && schema.falls_back_to_cpu) append_fallback_route(stages, step, setup);
+
+  Stage& first = *stages.front();
+  first.is_first = true;
+  first.zips = first.traits.join == JoinMode::Zip;
+  if (step.pins.inputs.empty() && first.traits.kind < StepKind::Serial) {
+    first.traits.kind = StepKind::Serial;
+  }
+  stages.back()->is_last = true;
+  stages.back()->is_sink = step.pins.outputs.empty();
+  stages.back()->output_pins = static_cast<int>(step.pins.outputs.size());
+  for (const auto& stage : stages) {
+    stage->stage_count = static_cast<int>(stages.size());
+    if (!setup.optimisations.batching) stage->traits.max_batch = 1;
+  }
+  return stages;
+}
+
+}  // namespace framelane::run

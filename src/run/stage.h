@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "framelane/plan.h"
+#include "framelane/step.h"
+
+namespace framelane::run {
+
+/// The running totals of one plan step, shared by its stages.
+struct Tally {
+  std::string id;
+  std::atomic<uint64_t> frames_in = 0;
+  std::atomic<uint64_t> frames_out = 0;
+  std::atomic<uint64_t> failed = 0;
+  std::atomic<uint64_t> fell_back = 0;
+  std::atomic<uint64_t> calls = 0;
+  std::atomic<uint64_t> nanoseconds = 0;
+  std::atomic<uint64_t> sunk = 0;  ///< Frames and gaps that ended here.
+  std::array<std::atomic<uint64_t>, kCounterCount> counters{};
+
+  std::mutex mutex;  ///< Guards the maps.
+  std::map<std::string, uint64_t, std::less<>> named_counters;
+  std::map<std::string, uint64_t, std::less<>> reports_by_code;
+};
+
+/// A Step with its place in the plan.
+struct Stage {
+  std::unique_ptr<Step> step;
+  StepTraits traits;
+  size_t plan_step = 0;
+  Tally* tally = nullptr;
+  bool on_device = false;
+  bool is_fallback = false;  ///< Sees refused frames only.
+  bool may_refuse = false;
+  int stage_count = 1;  ///< Of its plan step, as are the next two.
+  bool is_first = false;
+  bool is_last = false;
+  bool is_sink = false;
+  bool zips = false;
+  int output_pins = 1;
+
+  /// The end of a stateful step's latest device work, by stream id, which its next call follows.
+  std::mutex order_mutex;
+  std::map<uint32_t, std::shared_ptr<const Fence>> latest_work;
+};
+
+/// The stages of one plan step, in order, with its fall-back route. Throws Error.
+std::vector<std::unique_ptr<Stage>> create_stages(const PlanStep& step, StepSetup setup,
+                                                  Registry& registry, Device* device);
+
+}  // namespace framelane::run

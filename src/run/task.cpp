@@ -1,0 +1,188 @@
+// How a task feeds its items to each stage. What it offers those stages is in task_context.cpp.
+
+#include "run/task.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "framelane/transfer.h"
+
+namespace framelane::run {
+
+Task::Task(const TaskEnvironment& environment, Node& node, uint64_t ticket, Work work)
+    : node(node),
+      ticket(ticket),
+      environment_(environment),
+      work_(std::move(work)),
+      input_(std::move(work_.input)),
+      device_work_(environment.streams) {}
+
+bool Task::run() {
+  Clock::time_point start = Clock::now();
+  for (; stage_index_ < node.stages.size(); ++stage_index_) {
+    const uint64_t calls_before = calls_;
+    const bool done = run_stage();
+    const Clock::time_point end = Clock::now();
+    stage().tally->nanoseconds += std::chrono::nanoseconds(end - start).count();
+    if (Trace* trace = environment_.monitor.trace(); trace != nullptr && calls_ > calls_before) {
+      trace->host_span(stage().plan_step, start, end, std::max(input_.size(), output_.size()));
+    }
+    if (!done) return false;
+    start = end;
+    account_for_stage();
+    input_.swap(output_);
+    output_.clear();
+    cursor_ = 0;
+    control_done_ = false;
+  }
+  return true;
+}
+
+void Task::abandon() {
+  try {
+    if (auto submission = device_work_.submit()) submissions.push_back(*std::move(submission));
+  } catch (const Error&) {
+    // The device is lost, so nothing runs on it any more.
+  }
+}
+
+bool Task::run_stage() {
+  if (continuation_) {
+    device_work_.resume(stage(), std::move(continuation_stream_));
+    uses_device_ = true;
+    call_step([&, resume = std::exchange(continuation_, nullptr)] { resume(*this); });
+  }
+  while (!continuation_) {
+    output_mark_ = output_.size();
+    infos_.clear();
+    if (is_producing() && wants_more_frames()) {
+      produce();
+    } else if (cursor_ < input_.size()) {
+      handle_next_input();
+    } else if (work_.control && !std::exchange(control_done_, true)) {
+      call_step([&] { work_.control(stage(), *this); });
+    } else {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool Task::wants_more_frames() const {
+  return !source_ended && !source_paused_ && produced < work_.produce_frames &&
+         produced_bytes_ < work_.produce_bytes;
+}
+
+void Task::produce() {
+  source_ended = true;  // Stays so if the source throws.
+  call_step([&] { source_ended = !stage().step->produce(*this); });
+  source_paused_ = output_.size() == output_mark_;
+}
+
+bool Task::is_for_stage(const Item& item) const {
+  return !item.event && item.refused == stage().is_fallback &&
+         (!item.frame->info.opaque || stage().traits.takes_opaque);
+}
+
+void Task::handle_next_input() {
+  Item& item = input_[cursor_];
+  const bool is_set = stage().zips && (input_.size() > 1 || is_for_stage(item));
+  input_pin_ = stage_index_ == 0 ? item.pin : 0;
+  if (is_set || is_for_stage(item)) return handle_frames();
+  cursor_ += 1;
+  gaps_in_ += item.is_gap() ? 1 : 0;
+  frames_in_ += item.event ? 0 : 1;
+  item.pin = 0;
+  if (item.event && !stage().is_fallback) return handle_event(std::move(item));
+  output_.push_back(std::move(item));
+}
+
+void Task::handle_event(Item item) {
+  const Event event{*item.event, item.frame->info};
+  event_to_pass_ = std::move(item);
+  call_step([&] { stage().step->on_event(event, *this); });
+}
+
+void Task::handle_frames() {
+  const Stage& current = stage();
+  const size_t limit = current.zips ? input_.size() : current.traits.max_batch;
+  for (; cursor_ < input_.size() && frames_.size() < limit; ++cursor_) {
+    Item& item = input_[cursor_];
+    if (!current.zips && !is_for_stage(item)) break;
+    if (item.frame && (infos_.empty() || !current.zips)) infos_.push_back(item.frame->info);
+    frames_.push_back(std::move(item.frame));
+  }
+  frames_in_ += infos_.size();
+  call_step([&] {
+    if (current.traits.keeps_frames) copy_scarce_frames();
+    current.zips ? current.step->join(frames_, *this) : current.step->process_batch(frames_, *this);
+  });
+}
+
+void Task::copy_scarce_frames() {
+  for (Frame& frame : frames_) {
+    if (!frame || !frame->payload.buffer || !frame->payload.buffer->is_scarce()) continue;
+    const MemoryType memory = frame->payload.memory();
+    const MemoryType copy_in = memory == MemoryType::DmaBuf ? MemoryType::Host : memory;
+    frame = with_payload(frame, copy_payload(frame->payload, copy_in, *this));
+  }
+}
+
+template <class Call>
+void Task::call_step(Call&& call) {
+  Stage& current = stage();
+  if (current.on_device || (current.traits.keeps_frames && environment_.device != nullptr)) {
+    device_work_.begin(current, frames_);
+    uses_device_ = true;
+  }
+  calls_ += 1;
+  try {
+    call();
+  } catch (...) {
+    undo_call(diagnose_current_exception());
+  }
+  frames_.clear();
+  end_call();
+}
+
+/// Puts a gap for each frame of the call in place of whatever it had sent.
+void Task::undo_call(const Diagnostic& diagnostic) {
+  output_.resize(output_mark_);
+  failures_.clear();
+  continuation_ = nullptr;
+  for (const FrameInfo& info : infos_) fail(info, diagnostic);
+  if (infos_.empty()) failures_.push_back(diagnostic);
+}
+
+void Task::end_call() {
+  if (std::exchange(uses_device_, false)) {
+    if (auto submission = device_work_.submit()) {
+      if (continuation_) continuation_stream_ = submission->stream;
+      submissions.push_back(*std::move(submission));
+    }
+  }
+  if (continuation_) return;
+  if (!failures_.empty()) {
+    for (Diagnostic& failure : std::exchange(failures_, {})) {
+      environment_.monitor.frame_failed(*stage().tally, std::move(failure));
+    }
+  }
+  if (event_to_pass_) output_.push_back(*std::exchange(event_to_pass_, std::nullopt));
+}
+
+void Task::account_for_stage() {
+  const Stage& current = stage();
+  Tally& tally = *current.tally;
+  if (current.is_first) tally.frames_in += is_producing() ? produced : frames_in_;
+  if (current.is_sink) {
+    environment_.monitor.frames_sunk(tally, frames_in_ + gaps_in_);
+    output_.clear();
+  } else if (current.is_last) {
+    tally.frames_out +=
+        std::ranges::count_if(output_, [](const Item& item) { return !item.event; });
+  }
+  tally.calls += calls_;
+  frames_in_ = gaps_in_ = calls_ = 0;
+}
+
+}  // namespace framelane::run
