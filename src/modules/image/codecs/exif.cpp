@@ -142,6 +142,16 @@ void reset_exif_orientation(std::span<uint8_t> exif) {
   (field->order == ByteOrder::Little ? value.front() : value.back()) = 1;
 }
 
+void reset_xmp_orientation(std::span<uint8_t> xmp) {
+  constexpr std::string_view kName = "tiff:Orientation";
+  const std::string_view text(reinterpret_cast<const char*>(xmp.data()), xmp.size());
+  const size_t name = text.find(kName);
+  if (name == std::string_view::npos) return;
+  // It is an attribute or an element.
+  const size_t value = text.find_first_not_of("=\"'> \t\r\n", name + kName.size());
+  if (value != std::string_view::npos && xmp[value] >= '2' && xmp[value] <= '8') xmp[value] = '1';
+}
+
 std::vector<uint8_t> exif_from_tiff(Bytes file) { return DirectoryCopier(file).copy_first_page(); }
 
 Bytes without_exif_prefix(Bytes block) {

@@ -11,6 +11,8 @@ namespace framelane::codecs {
 int exif_orientation(std::span<const uint8_t> exif);
 /// Sets the tag, if there is one, to upright.
 void reset_exif_orientation(std::span<uint8_t> exif);
+/// Does the same to the copy of the tag that an XMP packet may hold.
+void reset_xmp_orientation(std::span<uint8_t> xmp);
 /// `block` from its TIFF header on: some files put JPEG's `Exif\0\0` before it.
 std::span<const uint8_t> without_exif_prefix(std::span<const uint8_t> block);
 /// A block with the descriptive tags of a TIFF file's first page, and its EXIF and GPS directories.

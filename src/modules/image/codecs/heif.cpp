@@ -125,6 +125,7 @@ void read_metadata(const heif_image_handle* handle, DecodeJob& job) {
   }
   // The container's own rotation is the one that counts, and libheif has applied it.
   reset_exif_orientation(job.metadata.exif);
+  reset_xmp_orientation(job.metadata.xmp);
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 
 #include "modules/image/codecs/codec.h"
 #include "modules/image/codecs/jpeg_markers.h"
+#include "modules/image/codecs/jpeg_scan_hook.h"
 #include "modules/image/codecs/pixels.h"
 #include "modules/image/codecs/policy.h"
 
@@ -170,15 +171,15 @@ void decode_jpeg(DecodeJob& job) {
 
   Codec<jpeg_decompress_struct> codec;
   jpeg_progress_mgr progress{.progress_monitor = limit_scans};
+  bool one_huffman_scan = false;
   const bool started = completes(codec.errors.target, [&] {
     jpeg_create_decompress(&codec);
     codec.progress = &progress;
-    // libjpeg-turbo's fast Huffman decoder runs only while it sees plenty of input ahead.
     jpeg_mem_src(&codec, job.file.data(), job.file.size());
     jpeg_read_header(&codec, TRUE);
-    // A lone Huffman scan notices missing data itself, so a file that lacks only its last marker
-    // is still whole.
-    codec.errors.needs_end_marker = header.arithmetic || jpeg_has_multiple_scans(&codec) != FALSE;
+    one_huffman_scan = codec.arith_code == FALSE && jpeg_has_multiple_scans(&codec) == FALSE;
+    // Such a scan notices missing data itself, so a file that lacks only its last marker is whole.
+    codec.errors.needs_end_marker = !one_huffman_scan;
     codec.scale_denom = reduction;
     jpeg_start_decompress(&codec);
   });
@@ -186,6 +187,10 @@ void decode_jpeg(DecodeJob& job) {
 
   const ImageView image = job.allocate(stored.pixels, codec.output_width, codec.output_height);
   if (codec.output_components != header.components) job.throw_damaged("its headers disagree");
+  std::optional<ScanHook> hook;
+  if (one_huffman_scan) {
+    hook.emplace(codec, Bytes(codec.src->next_input_byte, codec.src->bytes_in_buffer), job.context);
+  }
   const auto read = header.components == 4 ? read_cmyk_rows : read_rows;
   if (!completes(codec.errors.target, [&] { read(codec, image); })) {
     job.throw_damaged(codec.errors.message.data());

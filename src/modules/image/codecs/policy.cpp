@@ -33,7 +33,10 @@ void check_pixel_limit(int64_t width, int64_t height, int64_t max_pixels) {
 
 std::shared_ptr<const ImageMetadata> metadata_attachment(ImageMetadata metadata,
                                                          int applied_orientation) {
-  if (applied_orientation != 1) reset_exif_orientation(metadata.exif);
+  if (applied_orientation != 1) {
+    reset_exif_orientation(metadata.exif);
+    reset_xmp_orientation(metadata.xmp);
+  }
   if (swaps_sides(applied_orientation)) std::swap(metadata.dpi_x, metadata.dpi_y);
   return std::make_shared<const ImageMetadata>(std::move(metadata));
 }

@@ -163,6 +163,15 @@ TEST(Metadata, OrientationIsResetOnlyWhenApplied) {
   }
 }
 
+TEST(Metadata, OrientationInXmpIsResetToo) {
+  const auto turned = [](std::string_view xmp) {
+    const ImageMetadata given{.exif = exif_with_orientation(6), .xmp = file_of(xmp)};
+    return decode(encode(ramp_image({Rgb, 4, 4}, given), "jpeg").bytes()).metadata().xmp;
+  };
+  EXPECT_EQ(turned("<a tiff:Orientation='6'/>"), file_of("<a tiff:Orientation='1'/>"));
+  EXPECT_EQ(turned("<tiff:Orientation>6</"), file_of("<tiff:Orientation>1</"));
+}
+
 TEST(Metadata, ProfileOfAnotherColourSpaceIsDroppedWithAWarning) {
   for (const auto& [pixels, space] : {std::pair{Gray, "RGB "}, {Rgb, "GRAY"}, {Rgb, "CMYK"}}) {
     const Outcome file = encode(ramp_image({pixels, 4, 4}, {.icc = icc_profile(space)}), "jpeg");
