@@ -2,7 +2,6 @@
 
 // The graph that the passes work on.
 
-#include <compare>
 #include <cstddef>
 #include <map>
 #include <optional>
@@ -20,7 +19,10 @@ struct Port {
   size_t node = 0;
   int pin = 0;
 
-  auto operator<=>(const Port&) const = default;
+  bool operator==(const Port&) const = default;
+  bool operator<(const Port& other) const {
+    return node != other.node ? node < other.node : pin < other.pin;
+  }
 };
 
 /// What may leave an output pin.

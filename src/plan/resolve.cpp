@@ -38,7 +38,7 @@ std::vector<size_t> topological_order(const Producers& producers) {
 
 Diagnostic describe_cycle(std::vector<size_t> cycle, const std::vector<Resolved>& modules) {
   constexpr size_t kMostNamed = 12;
-  std::ranges::rotate(cycle, std::ranges::min_element(cycle));
+  std::rotate(cycle.begin(), std::ranges::min_element(cycle), cycle.end());
   std::string path;
   for (size_t i = 0; i < std::min(cycle.size(), kMostNamed); ++i) {
     path += quote(modules[cycle[i]].node.module.id) + " → ";
