@@ -12,10 +12,10 @@ framelane_embed_sources(framelane-image-ops
 
 # The kernels keep vectors in arrays, which rules out sizeless ones, and need at least four lanes,
 # so the portable fall-back is EMU128. Highway distrusts it under GCC 12's auto-vectoriser (GCC bug
-# 106322), which is therefore off. -fpeel-loops unrolls the short loops over channels and taps.
+# 106322), which is therefore off. -O3 unrolls the short loops over channels and taps.
 set_source_files_properties(${row_kernels} PROPERTIES
   COMPILE_DEFINITIONS
     "HWY_BROKEN_EMU128=0;HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)"
-  COMPILE_OPTIONS "-fno-tree-vectorize;-fno-math-errno;$<$<CXX_COMPILER_ID:GNU>:-fpeel-loops>")
+  COMPILE_OPTIONS "-fno-tree-vectorize;-fno-math-errno;$<$<CONFIG:Release>:-O3>")
 set_source_files_properties(cpu/remap.cpp PROPERTIES
-  COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fpeel-loops>")
+  COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")

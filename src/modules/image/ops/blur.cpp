@@ -94,6 +94,7 @@ class Blur final : public ImageOperation {
       Fragment stencil =
           make_fragment(FragmentKind::Stencil, embedded::blur_fragment,
                         fmt::format("GaussianBlur<{}, {}>", gaussian.radius(), alpha), widest);
+      stencil.radius = gaussian.radius();
       stencil.arguments.resize(gaussian.weights.size() * sizeof(float));
       return {stencil};
     }
