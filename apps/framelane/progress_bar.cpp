@@ -18,6 +18,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr auto kRedrawPeriod = std::chrono::milliseconds(100);
+constexpr size_t kBarCells = 20;
 constexpr const char* kEraseLine = "\r\033[K";
 
 /// Frames a second over the last few seconds, so that start-up does not skew the time left.
@@ -52,18 +53,21 @@ std::string clock_text(double seconds) {
   return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
-std::string progress_text(const Progress& progress, double rate) {
+std::string progress_text(const Progress& progress, double rate, size_t columns) {
   const std::string speed = fmt::format("{:.{}f} frames/s", rate, rate < 100 ? 1 : 0);
   if (progress.total.value_or(0) == 0) return fmt::format("{} frames  {}", progress.done, speed);
 
-  constexpr size_t kCells = 20;
   const uint64_t total = std::max(*progress.total, progress.done);
   const double fraction = static_cast<double>(progress.done) / static_cast<double>(total);
   const auto remaining = static_cast<double>(total - progress.done);
-  return fmt::format("[{:-<{}}] {:3}%  {}/{}  {}  {} left",
-                     std::string(static_cast<size_t>(fraction * kCells), '#'), kCells,
-                     static_cast<int>(fraction * 100), progress.done, total, speed,
-                     rate > 0 ? clock_text(remaining / rate) : "-:--");
+  const std::string figures =
+      fmt::format("{:3}%  {}/{}  {}  {} left", static_cast<int>(fraction * 100), progress.done,
+                  total, speed, rate > 0 ? clock_text(remaining / rate) : "-:--");
+  const size_t taken = figures.size() + std::string_view("[] ").size();
+  if (taken >= columns) return figures;
+  const size_t cells = std::min(kBarCells, columns - taken);
+  const std::string filled(static_cast<size_t>(fraction * static_cast<double>(cells)), '#');
+  return fmt::format("[{:-<{}}] {}", filled, cells, figures);
 }
 
 }  // namespace
@@ -85,9 +89,10 @@ void ProgressBar::draw_until(const std::stop_token& stop) {
   while (true) {
     // Asked without the lock, since the engine may log while it holds its own.
     const Progress progress = pipeline_.progress();
-    const std::string text = progress_text(progress, meter.update(progress.done));
+    const size_t columns = terminal_columns() - 1;  // A full line would wrap.
+    const std::string text = progress_text(progress, meter.update(progress.done), columns);
     std::unique_lock lock(mutex_);
-    std::fputs((kEraseLine + text.substr(0, terminal_columns() - 1)).c_str(), stderr);
+    std::fputs((kEraseLine + text.substr(0, columns)).c_str(), stderr);
     visible_ = true;
     if (timer_.wait_for(lock, stop, kRedrawPeriod, [&] { return stop.stop_requested(); })) return;
   }

@@ -3,60 +3,75 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <chrono>
 #include <csignal>
-#include <initializer_list>
 
 #include "framelane/log.h"
 
 namespace framelane::cli {
 namespace {
 
-sigset_t set_of(std::initializer_list<int> numbers) {
+using Clock = std::chrono::steady_clock;
+
+/// `timeout` and its like signal both the process and its group, which is one request.
+constexpr auto kEchoPeriod = std::chrono::milliseconds(30);
+
+std::atomic<bool> closing = false;
+std::atomic<int> first_signal = 0;
+std::atomic<Clock::time_point> first_signal_time;
+
+sigset_t watched_signals() {
   sigset_t set;
   sigemptyset(&set);
-  for (const int number : numbers) sigaddset(&set, number);
+  sigaddset(&set, SIGINT);
+  sigaddset(&set, SIGTERM);
   return set;
 }
 
-int wait_for_signal() {
-  const sigset_t watched = set_of({SIGINT, SIGTERM});
-  int number = 0;
-  sigwait(&watched, &number);
-  return number;
+void on_later_signal(int number) {
+  const bool is_echo =
+      number == first_signal && Clock::now() - first_signal_time.load() < kEchoPeriod;
+  if (!is_echo && !closing) _exit(128 + number);
 }
 
-/// `timeout` and its like signal both the process and its group, which is one request.
-void drop_echo(int number) {
-  std::this_thread::sleep_for(std::chrono::milliseconds(30));
-  const sigset_t same = set_of({number});
-  const timespec now{};
-  sigtimedwait(&same, nullptr, &now);
+/// A handler, since it must work even while this thread waits to write to a full standard error.
+void quit_on_later_signals() {
+  const sigset_t watched = watched_signals();
+  struct sigaction action {};
+  action.sa_handler = on_later_signal;
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+  pthread_sigmask(SIG_UNBLOCK, &watched, nullptr);
 }
 
 }  // namespace
 
 SignalWatcher::SignalWatcher() {
-  const sigset_t watched = set_of({SIGINT, SIGTERM});
+  const sigset_t watched = watched_signals();
   pthread_sigmask(SIG_BLOCK, &watched, nullptr);
   thread_ = std::thread([this] { watch(); });
 }
 
 SignalWatcher::~SignalWatcher() {
-  closing_ = true;
+  closing = true;
+  closing.notify_all();
   pthread_kill(thread_.native_handle(), SIGINT);
   thread_.join();
 }
 
 void SignalWatcher::watch() {
-  const int first = wait_for_signal();
-  if (closing_) return;
+  const sigset_t watched = watched_signals();
+  int number = 0;
+  sigwait(&watched, &number);
+  if (closing) return;
+  first_signal = number;
+  first_signal_time = Clock::now();
+  quit_on_later_signals();
   request_stop();
-  drop_echo(first);
   log(Severity::Warning, "Stopping: finishing the frames already read. Ctrl-C again quits now.");
-  if (closing_) return;
-  const int second = wait_for_signal();
-  if (!closing_) _exit(128 + second);
+  closing.wait(false);
 }
 
 void SignalWatcher::set_stop(std::function<void()> stop) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <mutex>
 #include <thread>
@@ -9,6 +8,7 @@ namespace framelane::cli {
 
 /// Answers the first SIGINT or SIGTERM by asking for a stop, and the second by ending the process
 /// with 128 plus its number. Make it before any other thread: they inherit its blocking of both.
+/// A process makes only one.
 class SignalWatcher {
  public:
   SignalWatcher();
@@ -38,7 +38,6 @@ class SignalWatcher {
   std::mutex mutex_;
   std::function<void()> stop_;
   bool stop_requested_ = false;
-  std::atomic<bool> closing_ = false;
   std::thread thread_;
 };
 
