@@ -9,7 +9,6 @@
 namespace framelane::io {
 namespace {
 
-constexpr size_t kBlockBytes = size_t{32} << 10;
 constexpr size_t kExamples = 3;
 
 std::string_view bytes_of(const FileIdentity& identity) {
@@ -20,11 +19,16 @@ std::string_view bytes_of(const FileIdentity& identity) {
 
 void FileList::add(std::string_view relative_path) {
   const size_t needed = relative_path.size() + 1;
-  if (blocks_.empty() || blocks_.back().size() + needed > blocks_.back().capacity()) {
-    blocks_.emplace_back().reserve(std::max(kBlockBytes, needed));
+  if (blocks_.empty() || blocks_.back().size() + needed > kBlockBytes) {
+    blocks_.emplace_back().reserve(kBlockBytes);
   }
   std::string& block = blocks_.back();
-  paths_.push_back(block.data() + block.size());
+  const uint64_t start = (blocks_.size() - 1) * kBlockBytes + block.size();
+  if (start > UINT32_MAX) {
+    throw Error("E602", "the files' names take more than the limit of 4 GiB",
+                "Read them in parts.");
+  }
+  starts_.push_back(static_cast<uint32_t>(start));
   block.append(relative_path).push_back('\0');
 }
 
@@ -39,10 +43,14 @@ void FileList::pass_over(std::string relative_path) {
   if (passed_over_examples_.size() > kExamples) passed_over_examples_.pop_back();
 }
 
-void FileList::sort_naturally() { std::sort(paths_.begin(), paths_.end(), natural_less); }
+void FileList::sort_naturally() {
+  std::sort(starts_.begin(), starts_.end(), [this](uint32_t left, uint32_t right) {
+    return natural_less(text_at(left), text_at(right));
+  });
+}
 
 Source FileList::source(size_t position) const {
-  const PathParts parts = split_path(paths_[position]);
+  const PathParts parts = split_path(text_at(starts_[position]));
   return {.path = path(position),
           .name = std::string(parts.stem),
           .folder = std::string(parts.folder),

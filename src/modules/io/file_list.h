@@ -11,23 +11,22 @@
 
 namespace framelane::io {
 
-/// The files below one root. Each costs its relative path and about 20 bytes, and nothing is
+/// The files below one root. Each costs its relative path and 13 bytes, and nothing is
 /// reallocated as the list grows.
 class FileList {
  public:
   /// `root` is empty or ends in a slash.
   explicit FileList(std::string root) : root_(std::move(root)) {}
-  FileList(const FileList&) = delete;
-  FileList& operator=(const FileList&) = delete;
 
+  /// Throws Error once the paths take 4 GiB.
   void add(std::string_view relative_path);
   void add_identity(const FileIdentity& identity);
   /// Notes something that was met but will not be read.
   void pass_over(std::string relative_path);
   void sort_naturally();
 
-  size_t size() const { return paths_.size(); }
-  std::string path(size_t position) const { return root_ + paths_[position]; }
+  size_t size() const { return starts_.size(); }
+  std::string path(size_t position) const { return root_ + text_at(starts_[position]); }
   Source source(size_t position) const;
   bool contains(const FileIdentity& identity) const;
 
@@ -36,9 +35,15 @@ class FileList {
   std::string describe_passed_over() const;
 
  private:
+  static constexpr size_t kBlockBytes = size_t{32} << 10;
+
+  const char* text_at(uint32_t start) const {
+    return blocks_[start / kBlockBytes].data() + start % kBlockBytes;
+  }
+
   std::string root_;
-  std::deque<std::string> blocks_;  // Never grow past their first capacity.
-  std::deque<const char*> paths_;   // Into blocks_.
+  std::deque<std::string> blocks_;  // Paths, each ended by a NUL.
+  std::deque<uint32_t> starts_;     // Of each path, as if the blocks were one.
   FingerprintSet identities_;
   uint64_t passed_over_ = 0;
   std::vector<std::string> passed_over_examples_;

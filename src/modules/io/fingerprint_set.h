@@ -1,41 +1,47 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <string_view>
 #include <vector>
 
 namespace framelane::io {
 
-/// A set of byte strings that keeps only a 64-bit hash of each. It grows a small bucket at a time,
-/// so its memory has no spikes. Among a million members, the odds of a false match are 1 in 10^7.
+/// A set of byte strings that keeps only a 64-bit hash of each, and grows without reallocating.
+/// Among a million members, the odds that any two match falsely are below 1 in 10^7.
 class FingerprintSet {
  public:
   /// Returns whether `key` is new.
   bool insert(std::string_view key) {
-    const uint64_t print = std::hash<std::string_view>{}(key);
-    std::vector<uint64_t>& bucket = buckets_[print % kBuckets];
-    const auto place = std::ranges::lower_bound(bucket, print);
-    if (place != bucket.end() && *place == print) return false;
-    bucket.insert(place, print);
-    empty_ = false;
+    if (contains(key)) return false;
+    const uint64_t print = fingerprint(key);
+    recent_.insert(std::lower_bound(recent_.begin(), recent_.end(), print), print);
+    if (recent_.size() >= 256 + settled_.size() / 128) settle();
     return true;
   }
 
   bool contains(std::string_view key) const {
-    const uint64_t print = std::hash<std::string_view>{}(key);
-    return std::ranges::binary_search(buckets_[print % kBuckets], print);
+    const uint64_t print = fingerprint(key);
+    return std::binary_search(recent_.begin(), recent_.end(), print) ||
+           std::binary_search(settled_.begin(), settled_.end(), print);
   }
 
-  bool empty() const { return empty_; }
+  bool empty() const { return recent_.empty() && settled_.empty(); }
 
  private:
-  static constexpr size_t kBuckets = 1024;
+  static uint64_t fingerprint(std::string_view key) { return std::hash<std::string_view>{}(key); }
 
-  std::array<std::vector<uint64_t>, kBuckets> buckets_;  // Each is sorted.
-  bool empty_ = true;
+  void settle() {
+    const auto added = settled_.insert(settled_.end(), recent_.begin(), recent_.end());
+    std::inplace_merge(settled_.begin(), added, settled_.end());
+    recent_.clear();
+  }
+
+  // Both are sorted. The small one spreads the cost of inserting into the large one.
+  std::vector<uint64_t> recent_;
+  std::deque<uint64_t> settled_;
 };
 
 }  // namespace framelane::io

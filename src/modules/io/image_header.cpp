@@ -36,8 +36,8 @@ uint32_t big_endian(std::string_view bytes, size_t at, size_t length) {
 uint32_t little_endian(std::string_view bytes, size_t at, size_t length) {
   uint32_t value = 0;
   int shift = 0;
-  for (const uint32_t byte : slice(bytes, at, length)) {
-    value |= (byte & 0xFF) << std::exchange(shift, shift + 8);
+  for (const uint8_t byte : slice(bytes, at, length)) {
+    value |= uint32_t{byte} << std::exchange(shift, shift + 8);
   }
   return value;
 }
