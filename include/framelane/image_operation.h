@@ -32,6 +32,7 @@ struct Fragment {
   int width = 0;
   int height = 0;
   float taps = 1;
+  int radius = 0;  ///< Stencils: the type's kRadius.
 
   template <class T>
   void set_arguments(const T& object) {

@@ -10,7 +10,7 @@ namespace framelane {
 
 struct Plane {
   uint8_t* data = nullptr;
-  ptrdiff_t stride = 0;  ///< Bytes from one row to the next.
+  ptrdiff_t stride = 0;  ///< Bytes from one row to the next; not negative on a device.
 
   uint8_t* row(int y) const { return data + stride * y; }
 };

@@ -118,9 +118,6 @@ class StepContext {
   virtual Device& device() = 0;
   /// Where to queue work. It already waits for the input frames and their attachments.
   virtual DeviceStream& stream() = 0;
-  /// An idle stream, if there is one, for work to run beside stream()'s. It waits for the inputs
-  /// too, and its work counts as this call's.
-  virtual DeviceStream& side_stream() { return stream(); }
   /// Keeps `object` alive until the work queued in this call is done.
   virtual void retain(std::shared_ptr<const void> object) = 0;
   /// Once the work queued so far is done, calls `resume` as a continuation of this call. No

@@ -19,21 +19,16 @@ void DeviceWork::resume(Stage& stage, StreamPool::Lease stream) {
 DeviceStream& DeviceWork::stream() {
   if (!main_) {
     start_ = Clock::now();
-    main_ = resumed_on_ ? resumed_on_ : acquire(true);
+    main_ = resumed_on_ ? resumed_on_ : acquire();
   }
   return main_->stream();
 }
 
-DeviceStream& DeviceWork::side_stream() {
-  stream();
-  return sides_.emplace_back(acquire(false))->stream();
-}
-
-StreamPool::Lease DeviceWork::acquire(bool follow_input) {
+StreamPool::Lease DeviceWork::acquire() {
   if (streams_ == nullptr) throw std::logic_error("a step used a stream in a run with no device");
   const auto fences = prerequisites();
   StreamPool::Lease lease =
-      streams_->acquire(follow_input && !fences.empty() ? fences.back().get() : nullptr);
+      streams_->acquire(!fences.empty() ? fences.back().get() : nullptr);
   for (const auto& fence : fences) lease->stream().wait(*fence);
   return lease;
 }
@@ -75,7 +70,6 @@ std::vector<uint32_t> DeviceWork::order_keys() const {
 std::optional<Submission> DeviceWork::submit() {
   std::optional<Submission> submission;
   if (main_) {
-    for (const StreamPool::Lease& side : sides_) main_->stream().wait(*side->stream().record());
     auto fence = streams_->record(*main_);
     for (const auto& buffer : outputs_) buffer->set_ready(fence);
     {
@@ -87,13 +81,11 @@ std::optional<Submission> DeviceWork::submit() {
     }
     retained_.insert(retained_.end(), inputs_.begin(), inputs_.end());
     retained_.insert(retained_.end(), outputs_.begin(), outputs_.end());
-    retained_.insert(retained_.end(), sides_.begin(), sides_.end());
     submission = {stage_->plan_step, start_, std::move(main_), std::move(fence),
                   std::move(retained_)};
   }
   main_.reset();
   resumed_on_.reset();
-  sides_.clear();
   inputs_.clear();
   outputs_.clear();
   retained_.clear();

@@ -28,7 +28,6 @@ class DeviceWork {
 
   void begin(Stage& stage, std::span<const Frame> inputs);
   DeviceStream& stream();
-  DeviceStream& side_stream();
   void retain(std::shared_ptr<const void> object) { retained_.push_back(std::move(object)); }
   void add_output(std::shared_ptr<Buffer> buffer) { outputs_.push_back(std::move(buffer)); }
 
@@ -40,14 +39,13 @@ class DeviceWork {
  private:
   std::vector<std::shared_ptr<const Fence>> prerequisites() const;
   std::vector<uint32_t> order_keys() const;
-  StreamPool::Lease acquire(bool follow_input);
+  StreamPool::Lease acquire();
 
   StreamPool* const streams_;
   Stage* stage_ = nullptr;
   Clock::time_point start_;
   StreamPool::Lease main_;
   StreamPool::Lease resumed_on_;
-  std::vector<StreamPool::Lease> sides_;
   std::vector<Frame> inputs_;
   std::vector<std::shared_ptr<Buffer>> outputs_;
   std::vector<std::shared_ptr<const void>> retained_;

@@ -58,7 +58,6 @@ class Task final : public StepContext {
   bool stop_requested() const override { return environment_.stopping; }
   Device& device() override;
   DeviceStream& stream() override;
-  DeviceStream& side_stream() override;
   void retain(std::shared_ptr<const void> object) override;
   void resume_when_done(std::function<void(StepContext&)> resume) override;
 

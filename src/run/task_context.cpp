@@ -81,11 +81,6 @@ DeviceStream& Task::stream() {
   return device_work_.stream();
 }
 
-DeviceStream& Task::side_stream() {
-  stream();
-  return device_work_.side_stream();
-}
-
 void Task::retain(std::shared_ptr<const void> object) {
   if (uses_device_) device_work_.retain(std::move(object));
 }

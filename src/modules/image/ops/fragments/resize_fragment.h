@@ -133,10 +133,11 @@ struct ResizeHalf {
 
   template <class Input>
   FL_FN Pixel operator()(const Input& in, int x, int y) const {
+    // With `| 1` rather than `+ 1`, NVRTC sees which pixels share their chroma and their loads.
     const Pixel upper =
-        premultiply<kAlpha>(in.at(2 * x, 2 * y)) + premultiply<kAlpha>(in.at(2 * x + 1, 2 * y));
-    const Pixel lower = premultiply<kAlpha>(in.at(2 * x, 2 * y + 1)) +
-                        premultiply<kAlpha>(in.at(2 * x + 1, 2 * y + 1));
+        premultiply<kAlpha>(in.at(2 * x, 2 * y)) + premultiply<kAlpha>(in.at(2 * x | 1, 2 * y));
+    const Pixel lower = premultiply<kAlpha>(in.at(2 * x, 2 * y | 1)) +
+                        premultiply<kAlpha>(in.at(2 * x | 1, 2 * y | 1));
     const Pixel mean = (upper + lower) * 0.25F;
     return kAlpha ? saturate(unpremultiply<kAlpha>(mean)) : mean;
   }

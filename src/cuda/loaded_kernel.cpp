@@ -1,0 +1,72 @@
+#include "cuda/loaded_kernel.h"
+
+#include <mutex>
+#include <unordered_map>
+
+#include "core/shared_library.h"
+#include "cuda/kernel_compiler.h"
+#include "fuse/kernel/tiles.h"
+#include "fuse/program.h"
+
+namespace framelane::cuda {
+namespace {
+
+template <class Function>
+Function driver_function(const char* name) {
+  return reinterpret_cast<Function>(load_symbol("libcuda.so.1", name));
+}
+
+/// Looked up at run time, so that this library builds and loads where there is no driver.
+struct Driver {
+  decltype(&cuModuleLoadData) load = driver_function<decltype(load)>("cuModuleLoadData");
+  decltype(&cuModuleGetFunction) find = driver_function<decltype(find)>("cuModuleGetFunction");
+  decltype(&cuLaunchKernel) launch = driver_function<decltype(launch)>("cuLaunchKernel");
+};
+
+/// The driver's calls, unlike the runtime's, need the thread to have made the context current.
+const Driver& driver() {
+  thread_local const cudaError_t context_status = cudaSetDevice(0);
+  check(context_status, "use the device");
+  static const Driver functions;
+  return functions;
+}
+
+/// The two interfaces number their errors alike.
+void check_driver(CUresult result, std::string_view action) {
+  check(static_cast<cudaError_t>(result), action);
+}
+
+}  // namespace
+
+const LoadedKernel& LoadedKernel::get(const std::string& source) {
+  struct Entry {
+    std::mutex loading;
+    LoadedKernel kernel;
+  };
+  static std::mutex mutex;
+  static auto& entries = *new std::unordered_map<std::string, Entry>;
+
+  std::unique_lock lock(mutex);
+  Entry& entry = entries[source];
+  lock.unlock();
+  const std::lock_guard loading(entry.loading);
+  if (entry.kernel.function_ == nullptr) {
+    const std::string code =
+        compile_kernel_cached(source, device_facts().architecture, kernel_cache_folder());
+    CUmodule module = nullptr;
+    check_driver(driver().load(&module, code.data()), "load a kernel");
+    check_driver(driver().find(&entry.kernel.function_, module, fuse::kKernelName),
+                 "find a kernel");
+  }
+  return entry.kernel;
+}
+
+void LoadedKernel::launch(cudaStream_t stream, int blocks_per_job, int job_count,
+                          const void* jobs) const {
+  void* arguments[] = {static_cast<void*>(&jobs)};
+  check_driver(driver().launch(function_, blocks_per_job, job_count, 1, kernel::kThreads, 1, 1, 0,
+                               stream, arguments, nullptr),
+               "launch a kernel");
+}
+
+}  // namespace framelane::cuda

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "fuse/program.h"
+
+namespace framelane::fuse {
+
+/// What one kernel does: points and gathers, then at most one stencil, then points.
+struct Recipe {
+  ImagePart input;
+  ImagePart output;
+  std::vector<Fragment> fragments;
+  int stencil_channels = 0;  ///< Zero when there is no stencil.
+  bool unrolled = true;
+};
+
+/// Writes the kernel's source and lays its job out.
+Kernel generate_kernel(const Recipe& recipe);
+
+}  // namespace framelane::fuse
