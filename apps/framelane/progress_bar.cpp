@@ -60,7 +60,7 @@ std::string progress_text(const Progress& progress, double rate, size_t columns)
   const uint64_t total = std::max(*progress.total, progress.done);
   const double fraction = static_cast<double>(progress.done) / static_cast<double>(total);
   const auto remaining = static_cast<double>(total - progress.done);
-  const std::string figures =
+  std::string figures =
       fmt::format("{:3}%  {}/{}  {}  {} left", static_cast<int>(fraction * 100), progress.done,
                   total, speed, rate > 0 ? clock_text(remaining / rate) : "-:--");
   const size_t taken = figures.size() + std::string_view("[] ").size();
