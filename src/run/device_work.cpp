@@ -3,6 +3,12 @@
 #include <algorithm>
 
 namespace framelane::run {
+namespace {
+
+/// The key in Stage::latest_work of work that every later call follows.
+constexpr int64_t kAllStreams = -1;
+
+}  // namespace
 
 void DeviceWork::begin(Stage& stage, std::span<const Frame> inputs) {
   stage_ = &stage;
@@ -11,15 +17,10 @@ void DeviceWork::begin(Stage& stage, std::span<const Frame> inputs) {
   }
 }
 
-void DeviceWork::resume(Stage& stage, StreamPool::Lease stream) {
-  stage_ = &stage;
-  resumed_on_ = std::move(stream);
-}
-
 DeviceStream& DeviceWork::stream() {
   if (!main_) {
     start_ = Clock::now();
-    main_ = resumed_on_ ? resumed_on_ : acquire();
+    main_ = suspended_on_ ? suspended_on_ : acquire();
   }
   return main_->stream();
 }
@@ -27,8 +28,7 @@ DeviceStream& DeviceWork::stream() {
 StreamPool::Lease DeviceWork::acquire() {
   if (streams_ == nullptr) throw std::logic_error("a step used a stream in a run with no device");
   const auto fences = prerequisites();
-  StreamPool::Lease lease =
-      streams_->acquire(!fences.empty() ? fences.back().get() : nullptr);
+  StreamPool::Lease lease = streams_->acquire(!fences.empty() ? fences.back().get() : nullptr);
   for (const auto& fence : fences) lease->stream().wait(*fence);
   return lease;
 }
@@ -41,11 +41,15 @@ std::vector<std::shared_ptr<const Fence>> DeviceWork::prerequisites() const {
   const auto add_payload = [&](const Payload& payload) {
     if (payload.buffer) add(payload.buffer->ready());
   };
-  {
+  if (is_stateful()) {
     const std::lock_guard lock(stage_->order_mutex);
     for (const auto& [key, fence] : stage_->latest_work) {
-      // A call with no frames, such as finish(), follows all that went before.
-      if (inputs_.empty() || std::ranges::count(order_keys(), key) > 0) add(fence);
+      const auto has_key = [wanted = key](const Frame& input) {
+        return input->info.stream == wanted;
+      };
+      if (key == kAllStreams || spans_all_streams() || std::ranges::any_of(inputs_, has_key)) {
+        add(fence);
+      }
     }
   }
   for (const Frame& input : inputs_) {
@@ -57,35 +61,50 @@ std::vector<std::shared_ptr<const Fence>> DeviceWork::prerequisites() const {
   return fences;
 }
 
-/// The entries of Stage::latest_work that this call follows and replaces.
-std::vector<uint32_t> DeviceWork::order_keys() const {
-  if (stage_->traits.kind == StepKind::Stateless) return {};
-  if (stage_->traits.kind != StepKind::PerStream) return {0};
-  std::vector<uint32_t> keys;
-  keys.reserve(inputs_.size());
-  for (const Frame& input : inputs_) keys.push_back(input->info.stream);
-  return keys;
+bool DeviceWork::is_stateful() const { return stage_->traits.kind != StepKind::Stateless; }
+
+/// A call with no frames, such as finish(), follows all that went before.
+bool DeviceWork::spans_all_streams() const {
+  return stage_->traits.kind != StepKind::PerStream || inputs_.empty();
+}
+
+/// Ends the work queued so far with a fence, which the step's later calls follow.
+Submission DeviceWork::record() {
+  auto fence = streams_->record(*main_);
+  for (const auto& buffer : outputs_) buffer->set_ready(fence);
+  if (is_stateful()) {
+    const std::lock_guard lock(stage_->order_mutex);
+    if (spans_all_streams()) {
+      stage_->latest_work = {{kAllStreams, fence}};
+    } else {
+      for (const Frame& input : inputs_) stage_->latest_work[input->info.stream] = fence;
+    }
+  }
+  return {stage_->plan_step, start_, std::move(main_), std::move(fence)};
+}
+
+Submission DeviceWork::suspend() {
+  suspended_on_ = main_;
+  return record();
 }
 
 std::optional<Submission> DeviceWork::submit() {
+  // A step that only puts its inputs aside may read them in a later call, which follows this one.
+  const auto has_content = [](const Frame& input) {
+    return input->payload.buffer || !input->attachments.empty();
+  };
+  if (stage_->on_device && is_stateful() && !suspended_on_ &&
+      std::ranges::any_of(inputs_, has_content)) {
+    stream();
+  }
   std::optional<Submission> submission;
   if (main_) {
-    auto fence = streams_->record(*main_);
-    for (const auto& buffer : outputs_) buffer->set_ready(fence);
-    {
-      const std::lock_guard lock(stage_->order_mutex);
-      for (const uint32_t key : order_keys()) stage_->latest_work[key] = fence;
-      if (inputs_.empty()) {
-        for (auto& [key, latest] : stage_->latest_work) latest = fence;
-      }
-    }
+    submission = record();
     retained_.insert(retained_.end(), inputs_.begin(), inputs_.end());
     retained_.insert(retained_.end(), outputs_.begin(), outputs_.end());
-    submission = {stage_->plan_step, start_, std::move(main_), std::move(fence),
-                  std::move(retained_)};
+    submission->retained = std::move(retained_);
   }
-  main_.reset();
-  resumed_on_.reset();
+  suspended_on_.reset();
   inputs_.clear();
   outputs_.clear();
   retained_.clear();

@@ -26,6 +26,7 @@ class DeviceWork {
   /// `streams` is null in a run with no device.
   explicit DeviceWork(StreamPool* streams) : streams_(streams) {}
 
+  /// For an event, `inputs` is the frame that holds its FrameInfo.
   void begin(Stage& stage, std::span<const Frame> inputs);
   DeviceStream& stream();
   void retain(std::shared_ptr<const void> object) { retained_.push_back(std::move(object)); }
@@ -33,19 +34,22 @@ class DeviceWork {
 
   /// Ends the call and marks its outputs with a fence. Nothing if it queued no work.
   std::optional<Submission> submit();
-  /// Starts a continuation, on the stream that its call used.
-  void resume(Stage& stage, StreamPool::Lease stream);
+  /// Like submit(), for a call that has queued work and will be continued. Its stream, inputs and
+  /// outputs stay here, so this object must outlive the work.
+  Submission suspend();
 
  private:
   std::vector<std::shared_ptr<const Fence>> prerequisites() const;
-  std::vector<uint32_t> order_keys() const;
+  bool is_stateful() const;
+  bool spans_all_streams() const;
+  Submission record();
   StreamPool::Lease acquire();
 
   StreamPool* const streams_;
   Stage* stage_ = nullptr;
   Clock::time_point start_;
   StreamPool::Lease main_;
-  StreamPool::Lease resumed_on_;
+  StreamPool::Lease suspended_on_;
   std::vector<Frame> inputs_;
   std::vector<std::shared_ptr<Buffer>> outputs_;
   std::vector<std::shared_ptr<const void>> retained_;

@@ -58,8 +58,9 @@ Item Queue::pop() {
 bool Node::has_input() const {
   if (is_source) return !source_ended;
   if (head().zips) {
-    return !is_drained() &&
-           std::ranges::none_of(inputs, [](const Queue* input) { return is_starved(*input); });
+    return !is_drained() && std::ranges::all_of(inputs, [this](const Queue* input) {
+      return input->items.empty() ? input->closed : is_stream_free(input->items.front());
+    });
   }
   return next_ready_input() != nullptr && !is_waiting_for_full_batch();
 }
@@ -70,7 +71,7 @@ bool Node::is_drained() const {
 
 bool Node::has_free_slot() const {
   return running < concurrency && running + on_device < device_depth &&
-         results.size() < kReorderWindow * concurrency;
+         results.size() < kReorderWindow * concurrency && held_bytes < held_byte_budget;
 }
 
 size_t Node::output_room() const {
@@ -130,7 +131,7 @@ Items Node::take_input() {
   return items;
 }
 
-/// One item for each pin, all of the lowest index; or a lone event or gap; or nothing.
+/// One item for each pin, all of the lowest index; or a lone event; or nothing.
 Items Node::take_zipped() {
   uint64_t lowest = UINT64_MAX;
   for (Queue* input : inputs) {
@@ -147,16 +148,15 @@ Items Node::take_zipped() {
       set[input->to_pin] = input->pop();
     }
   }
-  const auto passes_by = std::ranges::find_if(set, [this](const Item& item) {
-    return item.is_gap() || (item.frame && item.frame->info.opaque && !head().traits.takes_opaque);
-  });
-  return passes_by != set.end() ? Items{*passes_by} : set;
+  return set;
 }
 
 void Node::deliver(uint64_t ticket, Items items) {
+  for (const Item& item : items) held_bytes += item.bytes();
   results[ticket - first_ticket] = std::move(items);
   for (; !results.empty() && results.front(); results.pop_front(), ++first_ticket) {
     for (Item& item : *results.front()) {
+      held_bytes -= item.bytes();
       const auto wanted = [&](const Queue* output) {
         return item.event || output->from_pin == item.pin;
       };

@@ -42,11 +42,12 @@ struct Stage {
   bool is_last = false;
   bool is_sink = false;
   bool zips = false;
+  bool feeds_device = false;  ///< Its host memory is pinned, which spares a staging copy.
   int output_pins = 1;
 
   /// The end of a stateful step's latest device work, by stream id, which its next call follows.
   std::mutex order_mutex;
-  std::map<uint32_t, std::shared_ptr<const Fence>> latest_work;
+  std::map<int64_t, std::shared_ptr<const Fence>> latest_work;
 };
 
 /// The stages of one plan step, in order, with its fall-back route. Throws Error.

@@ -14,7 +14,7 @@ StreamPool::~StreamPool() {
   }
   for (const auto& slot : slots_) {
     slot->wake_.notify_one();
-    if (slot->watcher_.joinable()) slot->watcher_.join();
+    slot->watcher_.join();
   }
 }
 
@@ -41,6 +41,8 @@ StreamPool::Slot& StreamPool::choose(const Fence* after) {
   auto slot = std::make_unique<Slot>();
   slot->stream_ = device_.create_stream();
   slot->number_ = static_cast<int>(slots_.size());
+  slots_.reserve(slots_.size() + 1);  // Nothing may throw once the thread runs.
+  slot->watcher_ = std::thread([this, watched = slot.get()] { watch(*watched); });
   return *slots_.emplace_back(std::move(slot));
 }
 
@@ -53,7 +55,6 @@ std::shared_ptr<const Fence> StreamPool::record(Slot& slot) {
 
 void StreamPool::when_done(Slot& slot, std::shared_ptr<const Fence> fence, Callback callback) {
   const std::lock_guard lock(mutex_);
-  if (!slot.watcher_.joinable()) slot.watcher_ = std::thread([this, &slot] { watch(slot); });
   slot.awaited_.emplace_back(std::move(fence), std::move(callback));
   slot.wake_.notify_one();
 }

@@ -8,6 +8,31 @@
 #include "framelane/transfer.h"
 
 namespace framelane::run {
+namespace {
+
+bool is_scarce(const Payload& payload) { return payload.buffer && payload.buffer->is_scarce(); }
+
+/// `frame` itself, unless its content, an attachment or an ancestor has to be copied.
+Frame without_scarce_buffers(const Frame& frame, StepContext& context) {
+  if (!frame) return frame;
+  Frame parent = without_scarce_buffers(frame->parent, context);
+  if (parent == frame->parent && !is_scarce(frame->payload) &&
+      std::ranges::none_of(frame->attachments, is_scarce, &Attachment::payload)) {
+    return frame;
+  }
+  const auto copy_if_scarce = [&](Payload& payload) {
+    if (!is_scarce(payload)) return;
+    const bool is_mapped = payload.memory() == MemoryType::DmaBuf;
+    payload = copy_payload(payload, is_mapped ? MemoryType::Host : payload.memory(), context);
+  };
+  FrameData copy = *frame;
+  copy.parent = std::move(parent);
+  copy_if_scarce(copy.payload);
+  for (Attachment& attachment : copy.attachments) copy_if_scarce(attachment.payload);
+  return make_frame(std::move(copy));
+}
+
+}  // namespace
 
 Task::Task(const TaskEnvironment& environment, Node& node, uint64_t ticket, Work work)
     : node(node),
@@ -35,10 +60,12 @@ bool Task::run() {
     cursor_ = 0;
     control_done_ = false;
   }
+  drop_unwanted_output();
   return true;
 }
 
 void Task::abandon() {
+  if (!uses_device_) return;
   try {
     if (auto submission = device_work_.submit()) submissions.push_back(*std::move(submission));
   } catch (const Error&) {
@@ -48,8 +75,6 @@ void Task::abandon() {
 
 bool Task::run_stage() {
   if (continuation_) {
-    device_work_.resume(stage(), std::move(continuation_stream_));
-    uses_device_ = true;
     call_step([&, resume = std::exchange(continuation_, nullptr)] { resume(*this); });
   }
   while (!continuation_) {
@@ -84,7 +109,23 @@ bool Task::is_for_stage(const Item& item) const {
          (!item.frame->info.opaque || stage().traits.takes_opaque);
 }
 
+/// A gap or an opaque frame stands for its whole set.
+void Task::reduce_zipped_set() {
+  const auto passes_by = std::ranges::find_if(
+      input_, [this](const Item& item) { return item.frame && !is_for_stage(item); });
+  if (passes_by != input_.end()) input_ = Items{*passes_by};
+}
+
+/// Frames are let go of here, since their release callbacks must not run under the scheduler's
+/// lock.
+void Task::drop_unwanted_output() {
+  std::erase_if(input_, [this](const Item& item) {
+    return !item.event && std::ranges::count(node.outputs, item.pin, &Queue::from_pin) == 0;
+  });
+}
+
 void Task::handle_next_input() {
+  if (stage().zips) reduce_zipped_set();
   Item& item = input_[cursor_];
   const bool is_set = stage().zips && (input_.size() > 1 || is_for_stage(item));
   input_pin_ = stage_index_ == 0 ? item.pin : 0;
@@ -114,25 +155,20 @@ void Task::handle_frames() {
   }
   frames_in_ += infos_.size();
   call_step([&] {
-    if (current.traits.keeps_frames) copy_scarce_frames();
+    if (current.traits.keeps_frames) {
+      for (Frame& frame : frames_) frame = without_scarce_buffers(frame, *this);
+    }
     current.zips ? current.step->join(frames_, *this) : current.step->process_batch(frames_, *this);
   });
-}
-
-void Task::copy_scarce_frames() {
-  for (Frame& frame : frames_) {
-    if (!frame || !frame->payload.buffer || !frame->payload.buffer->is_scarce()) continue;
-    const MemoryType memory = frame->payload.memory();
-    const MemoryType copy_in = memory == MemoryType::DmaBuf ? MemoryType::Host : memory;
-    frame = with_payload(frame, copy_payload(frame->payload, copy_in, *this));
-  }
 }
 
 template <class Call>
 void Task::call_step(Call&& call) {
   Stage& current = stage();
-  if (current.on_device || (current.traits.keeps_frames && environment_.device != nullptr)) {
-    device_work_.begin(current, frames_);
+  const bool may_copy = current.traits.keeps_frames && environment_.device != nullptr;
+  if (!uses_device_ && (current.on_device || may_copy)) {
+    device_work_.begin(current,
+                       event_to_pass_ ? std::span(&event_to_pass_->frame, 1) : std::span(frames_));
     uses_device_ = true;
   }
   calls_ += 1;
@@ -155,17 +191,12 @@ void Task::undo_call(const Diagnostic& diagnostic) {
 }
 
 void Task::end_call() {
+  if (continuation_) return submissions.push_back(device_work_.suspend());
   if (std::exchange(uses_device_, false)) {
-    if (auto submission = device_work_.submit()) {
-      if (continuation_) continuation_stream_ = submission->stream;
-      submissions.push_back(*std::move(submission));
-    }
+    if (auto submission = device_work_.submit()) submissions.push_back(*std::move(submission));
   }
-  if (continuation_) return;
-  if (!failures_.empty()) {
-    for (Diagnostic& failure : std::exchange(failures_, {})) {
-      environment_.monitor.frame_failed(*stage().tally, std::move(failure));
-    }
+  for (Diagnostic& failure : std::exchange(failures_, {})) {
+    environment_.monitor.frame_failed(*stage().tally, std::move(failure));
   }
   if (event_to_pass_) output_.push_back(*std::exchange(event_to_pass_, std::nullopt));
 }

@@ -69,10 +69,11 @@ class Task final : public StepContext {
 
   bool run_stage();
   void produce();
+  void reduce_zipped_set();
   void handle_next_input();
   void handle_event(Item item);
   void handle_frames();
-  void copy_scarce_frames();
+  void drop_unwanted_output();
   template <class Call>
   void call_step(Call&& call);
   void undo_call(const Diagnostic& diagnostic);
@@ -102,7 +103,6 @@ class Task final : public StepContext {
   DeviceWork device_work_;
   bool uses_device_ = false;
   std::function<void(StepContext&)> continuation_;
-  StreamPool::Lease continuation_stream_;
 };
 
 }  // namespace framelane::run
