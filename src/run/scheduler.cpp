@@ -16,6 +16,29 @@ constexpr size_t kMainThread = 1;
 constexpr size_t kLongestOverrun = 10'000;
 constexpr size_t kLargestOverrunBytes = size_t{8} << 30;
 
+/// For a node that is about to send more into a full queue.
+std::optional<Diagnostic> check_overrun(const Node& node) {
+  for (const Queue* output : node.outputs) {
+    if (!output->is_full()) continue;
+    if (output->items.size() < kLongestOverrun && output->bytes < kLargestOverrunBytes) continue;
+    return Diagnostic{
+        .code = "E901",
+        .location = {.path = output->consumer->head().tally->id},
+        .message = fmt::format("{} frames wait here for their partners on another branch; "
+                               "the limit is {} frames or {} GiB",
+                               output->items.size(), kLongestOverrun, kLargestOverrunBytes >> 30),
+        .fix = "make the other branch send a frame or a gap for each of its inputs"};
+  }
+  return std::nullopt;
+}
+
+/// Whether work reaches `node` from outside its executor, and so might never run out.
+bool is_entrance(const Node* node) {
+  return node->is_source || std::ranges::any_of(node->inputs, [node](const Queue* input) {
+           return input->producer->executor != node->executor;
+         });
+}
+
 }  // namespace
 
 Scheduler::Scheduler(const RunOptions& options, Device* device, Monitor& monitor)
@@ -104,6 +127,9 @@ void Scheduler::assign_executors() {
     }
     executors_[node->executor].nodes.push_back(&*node);
   }
+  for (Executor& executor : executors_) {
+    std::ranges::stable_partition(executor.nodes, std::not_fn(is_entrance));
+  }
 }
 
 void Scheduler::serve(Executor& executor) {
@@ -141,6 +167,9 @@ std::unique_ptr<Task> Scheduler::start_task(Executor& executor) {
   for (Node* node : executor.nodes) {
     const Next next = next_for(*node);
     if (next == Next::Nothing) continue;
+    if (next == Next::Items && node->output_room() == 0 && !overrun_) {
+      overrun_ = check_overrun(*node);
+    }
     Task::Work work = take_work(*node, next);
     std::vector<uint32_t> streams;
     if (node->head().traits.kind == StepKind::PerStream) {
@@ -155,6 +184,10 @@ std::unique_ptr<Task> Scheduler::start_task(Executor& executor) {
     node->results.emplace_back();
     node->running += 1;
     outstanding_ += 1;
+    if (is_entrance(node)) {
+      const auto place = std::ranges::find(executor.nodes, node);
+      std::rotate(place, place + 1, executor.nodes.end());
+    }
     return task;
   }
   return nullptr;
@@ -204,6 +237,11 @@ void Scheduler::execute(std::unique_ptr<Task> task, Lock& lock) {
   }
   if (done) complete(*task);
   if (overrun_) abort(*std::exchange(overrun_, std::nullopt), lock);
+  if (aborted_) {
+    lock.unlock();  // It still holds frames, whose release callbacks may call stop() or post().
+    task.reset();
+    lock.lock();
+  }
 }
 
 /// Frees what `submission` holds once the device is done with it, and resumes `waiting`.
@@ -244,27 +282,10 @@ void Scheduler::complete(Task& task) {
   if (task.source_ended || node.produced == options_.frame_limit) node.source_ended = true;
   if (aborted_) return;
 
-  const bool overran = node.output_room() == 0 && node.outputs.size() > 1;
   node.deliver(task.ticket, task.take_output());
   if (node.finishing) {
     for (Queue* output : node.outputs) output->closed = true;
     unfinished_nodes_ -= 1;
-  } else if (overran) {
-    check_overrun(node);
-  }
-}
-
-void Scheduler::check_overrun(const Node& node) {
-  if (!node.must_overrun()) return;
-  for (const Queue* output : node.outputs) {
-    if (output->items.size() < kLongestOverrun && output->bytes < kLargestOverrunBytes) continue;
-    overrun_ = {
-        .code = "E901",
-        .location = {.path = output->consumer->head().tally->id},
-        .message = fmt::format("{} frames wait here for their partners on another branch; "
-                               "the limit is {} frames or {} GiB",
-                               output->items.size(), kLongestOverrun, kLargestOverrunBytes >> 30),
-        .fix = "make the other branch send a frame or a gap for each of its inputs"};
   }
 }
 

@@ -11,7 +11,7 @@ namespace framelane::run {
 
 /// Decides which node runs when, and on which thread. A task is started for the node furthest
 /// downstream that has input, a free slot and room in its outputs, so frames leave before more
-/// come in.
+/// come in. Nodes where frames come in take turns, so that no endless input starves another.
 class Scheduler {
  public:
   /// `options` has its threads and streams filled in.
@@ -31,7 +31,7 @@ class Scheduler {
  private:
   /// The threads that serve some of the nodes: the pool, the main thread or a node's own.
   struct Executor {
-    std::vector<Node*> nodes;  ///< Furthest downstream first.
+    std::vector<Node*> nodes;  ///< Furthest downstream first; then the entrances, in turn.
     std::deque<std::unique_ptr<Task>> resumable;
     std::condition_variable wake;
     int sleeping = 0;
@@ -47,7 +47,6 @@ class Scheduler {
   void execute(std::unique_ptr<Task> task, Lock& lock);
   void watch(Node& node, Submission submission, std::unique_ptr<Task> waiting);
   void complete(Task& task);
-  void check_overrun(const Node& node);
   void deliver_posted();
   void abort(const Diagnostic& diagnostic, Lock& lock);
   void wake_executors();
