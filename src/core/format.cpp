@@ -3,20 +3,26 @@
 namespace framelane {
 namespace {
 
+/// Saturates, so that an absurd shape is too large for any buffer instead of wrapping round.
+size_t times(size_t a, size_t b) {
+  size_t product = 0;
+  return __builtin_mul_overflow(a, b, &product) ? SIZE_MAX : product;
+}
+
 struct PackedBytes {
   size_t operator()(std::monostate /*empty*/) const { return 0; }
   size_t operator()(const EncodedFormat& encoded) const { return encoded.size; }
   size_t operator()(const ImageFormat& image) const { return image.packed_bytes(); }
   size_t operator()(const TensorFormat& tensor) const {
     size_t bytes = size_of(tensor.element);
-    for (const int64_t extent : tensor.shape) bytes *= extent;
+    for (const int64_t extent : tensor.shape) bytes = times(bytes, extent);
     return bytes;
   }
   size_t operator()(const AudioFormat& audio) const {
-    return audio.samples * audio.channels * size_of(audio.element);
+    return times(times(audio.samples, audio.channels), size_of(audio.element));
   }
   size_t operator()(const RecordsFormat& records) const {
-    return records.layout ? records.count * records.layout->size : 0;
+    return records.layout ? times(records.count, records.layout->size) : 0;
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
 
 namespace framelane {
 namespace {
@@ -57,14 +58,20 @@ class TransferStep final : public Step {
   StepTraits traits() const override { return {.max_batch = kTransferBatch}; }
 
   void process_batch(std::span<Frame> frames, StepContext& context) override {
-    std::vector<Frame> moved;
+    std::vector<Outcome> outcomes;
     bool copied = false;
     for (const Frame& frame : frames) {
-      moved.push_back(transfer(frame, context));
-      copied = copied || moved.back() != frame;
+      try {
+        outcomes.push_back({transfer(frame, context)});
+        copied = copied || outcomes.back().frame != frame;
+      } catch (...) {
+        outcomes.push_back({frame, diagnose_current_exception()});
+      }
     }
-    auto send = [moved = std::move(moved)](StepContext& resumed) mutable {
-      for (Frame& frame : moved) resumed.emit(std::move(frame));
+    auto send = [outcomes = std::move(outcomes)](StepContext& resumed) mutable {
+      for (auto& [frame, failure] : outcomes) {
+        failure ? resumed.fail(frame->info, *failure) : resumed.emit(std::move(frame));
+      }
     };
     // Host code never looks at a fence, so what it is sent must be complete.
     if (copied && (options_.wait || options_.to != MemoryType::CudaDevice)) {
@@ -75,6 +82,11 @@ class TransferStep final : public Step {
   }
 
  private:
+  struct Outcome {
+    Frame frame;
+    std::optional<Diagnostic> failure;
+  };
+
   bool must_copy(const Payload& payload) const {
     if (!payload.buffer) return false;
     const bool there = payload.memory() == options_.to ||
