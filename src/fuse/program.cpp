@@ -22,6 +22,8 @@ constexpr double kTapCost = 6;
 constexpr double kRoundTripCost = 40;
 /// Above this, unrolling gains nothing and makes compiling slow.
 constexpr double kLargestUnrolledCost = 150;
+/// Each tap of a gather is a copy of the code before it, so nested gathers grow exponentially.
+constexpr double kLargestCopiedCost = 250;
 
 /// A fragment, with the format of what it makes.
 struct Piece {
@@ -105,6 +107,7 @@ class Splitter {
     if (next.kind == FragmentKind::Point) return false;
     if (has_stencil()) return true;
     if (next.kind == FragmentKind::Stencil) return false;
+    if (next.taps > 1 && cost_ > kLargestCopiedCost) return true;
     const double reads = static_cast<double>(next.width) * next.height * next.taps;
     const double pixels = static_cast<double>(width_) * height_;
     return reads * cost_ > pixels * (cost_ + kRoundTripCost) + reads * kLoadCost;

@@ -19,7 +19,7 @@ struct ImagePart {
 };
 
 struct Kernel {
-  /// Complete, and the same for every image size and live value.
+  /// Complete. Sizes and values reach it only where an operation picks a fragment's type by them.
   std::string source;
   ImagePart input;
   ImagePart output;
@@ -44,7 +44,7 @@ inline constexpr const char* kKernelName = "fused";
 
 /// Joins the links' fragments into as few kernels as is fastest. A new kernel starts after a
 /// subsampled result, at a gather or stencil that follows a stencil, and where a gather would
-/// repeat more work than storing and loading its input costs.
+/// repeat more work than storing and loading its input costs, or copy too much code.
 Program make_program(const ImageFormat& input, std::span<const ImageChain::Link> links);
 
 /// What the address and stride of every input plane must be a multiple of.

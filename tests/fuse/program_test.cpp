@@ -96,5 +96,12 @@ TEST(Splitting, AGatherDoesNotRepeatCostlyWork) {
   EXPECT_EQ(kernel_count("Convert format=rgb ! Resize width=3840", mosaic), 2);
 }
 
+TEST(Splitting, NestedGathersDoNotGrowWithoutBound) {
+  const std::string twice = "Resize width=512 ! Resize width=256";
+  const ImageFormat input{PixelFormat::Rgb, 1024, 1024};
+  EXPECT_EQ(kernel_count(twice, input), 1);
+  EXPECT_EQ(kernel_count(twice + " ! Resize width=128 ! Resize width=64", input), 2);
+}
+
 }  // namespace
 }  // namespace framelane::testing
