@@ -1,6 +1,6 @@
 #include "cuda/kernel_compiler.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nvrtc.h>
 #include <unistd.h>
 
@@ -17,6 +17,8 @@ namespace framelane::cuda {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr const char* kOptions[] = {"-std=c++20", "-prec-div=false", "-prec-sqrt=false"};
 
 [[noreturn]] void fail(const std::string& detail) {
   throw FatalError("E803", "a fused kernel does not compile: " + detail,
@@ -87,9 +89,9 @@ std::string compile_kernel(const std::string& source, int architecture) {
   const int known = nearest_known_architecture(architecture);
   const bool is_native = known == architecture;
   const std::string target = fmt::format("-arch={}_{}", is_native ? "sm" : "compute", known);
-  const char* const options[] = {target.c_str(), "-std=c++20", "-prec-div=false",
-                                 "-prec-sqrt=false"};
-  if (nvrtcCompileProgram(program, std::size(options), options) != NVRTC_SUCCESS) {
+  std::vector<const char*> options(std::begin(kOptions), std::end(kOptions));
+  options.push_back(target.c_str());
+  if (nvrtcCompileProgram(program, std::ssize(options), options.data()) != NVRTC_SUCCESS) {
     fail(fetch(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog));
   }
   return is_native ? fetch(program, nvrtcGetCUBINSize, nvrtcGetCUBIN)
@@ -102,7 +104,8 @@ std::string compile_kernel_cached(const std::string& source, int architecture,
   int major = 0;
   int minor = 0;
   check(nvrtcVersion(&major, &minor));
-  const std::string key = fmt::format("NVRTC {}.{} sm_{}\n{}", major, minor, architecture, source);
+  const std::string key = fmt::format("NVRTC {}.{} sm_{} {}\n{}", major, minor, architecture,
+                                      fmt::join(kOptions, " "), source);
   const fs::path file = folder / digest(key);
   if (auto code = read_entry(file, key)) return *std::move(code);
   std::string code = compile_kernel(source, architecture);
