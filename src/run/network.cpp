@@ -125,6 +125,7 @@ class Builder {
           std::min(most, traits.max_concurrency > 0 ? traits.max_concurrency : usual);
     }
     node.device_depth = traits.kind < StepKind::Serial ? node.concurrency : kDefaultDeviceDepth;
+    node.held_byte_budget = 2 * std::min(options_.queue_bytes, SIZE_MAX / 2);
     node.stages.push_back(std::move(stage));
     return node;
   }

@@ -62,6 +62,8 @@ struct Node {
   /// A slot for each task that has started and not been delivered, oldest first.
   std::deque<std::optional<Items>> results;
   uint64_t first_ticket = 0;
+  size_t held_bytes = 0;  ///< In `results`, waiting for an earlier task.
+  size_t held_byte_budget = 0;
 
   const Stage& head() const { return *stages.front(); }
 
