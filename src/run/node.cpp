@@ -13,29 +13,45 @@ bool is_idle(const Node& node) { return node.results.empty(); }
 
 bool is_starved(const Queue& queue) { return queue.items.empty() && !queue.closed; }
 
-/// A join that has one input full and another empty.
-bool is_lopsided_join(const Node& node) {
-  return node.head().zips && std::ranges::any_of(node.inputs, &Queue::is_full) &&
-         std::ranges::any_of(node.inputs, [](const Queue* input) { return is_starved(*input); });
-}
+bool is_full(const Queue& queue) { return queue.is_full(); }
 
-/// Whether a lopsided join is reached from `start` along queues that all pass `test`, through
-/// nodes that are all idle.
-template <class Test>
-bool leads_to_lopsided_join(const Queue& start, Test test) {
-  if (!test(start) || !is_idle(*start.consumer)) return false;
-  std::vector<const Node*> pending{start.consumer};
+/// The way that a search runs through the network.
+struct Direction {
+  std::vector<Queue*> Node::*queues;
+  Node* Queue::*end;
+};
+
+constexpr Direction kDownstream{&Node::outputs, &Queue::consumer};
+constexpr Direction kUpstream{&Node::inputs, &Queue::producer};
+
+/// Whether a node that is `wanted` is reached from `start` along queues that are all `passable`,
+/// through nodes that are all idle.
+bool reaches(const Queue& start, Direction direction, bool (*passable)(const Queue&),
+             bool (*wanted)(const Node&)) {
+  if (!passable(start) || !is_idle(*(start.*direction.end))) return false;
+  std::vector<const Node*> pending{start.*direction.end};
   std::set<const Node*> seen;
   while (!pending.empty()) {
     const Node& node = *pending.back();
     pending.pop_back();
     if (!is_idle(node) || !seen.insert(&node).second) continue;
-    if (is_lopsided_join(node)) return true;
-    for (const Queue* output : node.outputs) {
-      if (test(*output)) pending.push_back(output->consumer);
+    if (wanted(node)) return true;
+    for (const Queue* queue : node.*direction.queues) {
+      if (passable(*queue)) pending.push_back(queue->*direction.end);
     }
   }
   return false;
+}
+
+bool is_held_back(const Node& node) { return node.output_room() == 0; }
+
+/// A join that has one input full, and another empty because of back-pressure further up, as
+/// opposed to a source that is merely slow.
+bool is_stuck_join(const Node& node) {
+  return node.head().zips && std::ranges::any_of(node.inputs, &Queue::is_full) &&
+         std::ranges::any_of(node.inputs, [](const Queue* input) {
+           return reaches(*input, kUpstream, is_starved, is_held_back);
+         });
 }
 
 bool is_frame_or_gap(const Item& item) { return !item.event || item.is_gap(); }
@@ -84,11 +100,11 @@ size_t Node::output_room() const {
 
 bool Node::must_overrun() const {
   if (outputs.size() < 2 || !is_idle(*this)) return false;
-  const auto is_full = [](const Queue& queue) { return queue.is_full(); };
   bool feeds_starved_branch = false;
   for (const Queue* output : outputs) {
-    if (output->is_full() && !leads_to_lopsided_join(*output, is_full)) return false;
-    feeds_starved_branch = feeds_starved_branch || leads_to_lopsided_join(*output, is_starved);
+    if (output->is_full() && !reaches(*output, kDownstream, is_full, is_stuck_join)) return false;
+    feeds_starved_branch =
+        feeds_starved_branch || reaches(*output, kDownstream, is_starved, is_stuck_join);
   }
   return feeds_starved_branch;
 }
