@@ -66,17 +66,30 @@ bool uses_device_memory(const std::vector<Pin>& pins) {
   });
 }
 
+void add_attachments(std::vector<std::string>& names, const std::vector<Pin>& pins) {
+  for (const Pin& pin : pins) {
+    names.insert(names.end(), pin.attachments.begin(), pin.attachments.end());
+  }
+}
+
 /// The CPU implementation, between the copies that its pins need.
 void append_fallback_route(StageList& stages, const PlanStep& step, StepSetup setup) {
   stages.back()->may_refuse = true;
   setup.device = nullptr;
-  if (uses_device_memory(step.pins.inputs)) {
-    append(stages, make_stages(make_transfer_step({.to = MemoryType::Host})), true, true);
-  }
+  const auto append_copy = [&](MemoryType to, const std::vector<Pin>& pins,
+                               std::vector<std::string> attachments) {
+    const bool content = uses_device_memory(pins);
+    if (!content && attachments.empty()) return;
+    append(stages, make_stages(make_transfer_step({to, content, std::move(attachments)})), true,
+           true);
+  };
+  std::vector<std::string> attachments;
+  add_attachments(attachments, step.pins.inputs);
+  append_copy(MemoryType::Host, step.pins.inputs, attachments);
   append(stages, step.modules.front().schema->create(setup), false, true);
-  if (uses_device_memory(step.pins.outputs)) {
-    append(stages, make_stages(make_transfer_step({.to = MemoryType::CudaDevice})), true, true);
-  }
+  if (step.pins.outputs.empty()) return;
+  add_attachments(attachments, step.pins.outputs);
+  append_copy(MemoryType::CudaDevice, step.pins.outputs, attachments);
 }
 
 }  // namespace
