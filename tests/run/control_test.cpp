@@ -1,0 +1,202 @@
+// Steering a run from outside, ending it early, and what it reports.
+
+#include <algorithm>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "rig.h"
+#include "support/temp_folder.h"
+
+namespace framelane::testing {
+namespace {
+
+using ::testing::ElementsAre;
+
+constexpr uint64_t kEndless = UINT64_MAX;
+
+TEST(Control, LivePropertiesAndCommandsArriveBetweenFramesInOrder) {
+  std::atomic<int> calls = 0;
+  uint64_t gain = 0;
+  Rig rig;
+  const Script script{.process =
+                          [&](Frame& frame, StepContext& context) {
+                            calls += 1;
+                            linger(50);
+                            context.emit(host_frame(frame->info, gain));
+                            calls -= 1;
+                          },
+                      .reconfigure =
+                          [&](const Properties& properties) {
+                            EXPECT_EQ(calls, 0);
+                            EXPECT_EQ(properties.integer("gain"), ++gain);
+                          },
+                      .on_command =
+                          [&](const Command& command, StepContext& context) {
+                            EXPECT_EQ(calls, 0);
+                            context.emit(host_frame({}, gain + command.arguments.integer("extra")));
+                            gain = 1000;
+                            rig.pipeline().stop();
+                            return true;
+                          }};
+  const Port step = rig.add({rig.count_to(kEndless)}, script);
+  const Values& values = rig.collect(step);
+  Pipeline& pipeline = rig.pipeline();
+  pipeline.set(step.id, "gain", int64_t{1});
+  const std::jthread user([&] {
+    for (int64_t value = 2; value <= 10; ++value) {
+      wait_until([&] { return pipeline.progress().done >= 10 * static_cast<uint64_t>(value); });
+      pipeline.set(step.id, "gain", std::to_string(value));
+    }
+    Command command{"export"};
+    command.arguments.set("extra", int64_t{100});
+    pipeline.send(step.id, command);
+  });
+  EXPECT_TRUE(rig.run().succeeded());
+  EXPECT_EQ(values.at(0), 1U);
+  EXPECT_TRUE(std::ranges::is_sorted(values));
+  EXPECT_EQ(std::ranges::count(values, 110), 1);
+}
+
+TEST(Control, RefusesBadChangesAndWarnsOfUnknownCommands) {
+  Rig rig;
+  const Port step = rig.add({rig.count_to(3)}, {});
+  rig.collect(step);
+  EXPECT_THROW(rig.pipeline().set("nobody", "gain", int64_t{1}), Error);
+  EXPECT_THROW(rig.pipeline().set(step.id, "colour", int64_t{1}), Error);
+  EXPECT_THROW(rig.pipeline().set(step.id, "gain", int64_t{-1}), Error);
+  EXPECT_THROW(rig.pipeline().send("nobody", {"seek"}), Error);
+  rig.pipeline().send(step.id, {"seek"});
+  EXPECT_THAT(codes(rig.run()), ElementsAre("W900"));
+}
+
+TEST(Ending, StopFinishesEveryFrameThatWasRead) {
+  bool finished = false;
+  Rig rig;
+  const auto stop_at_fifty = [&](Frame& frame, StepContext& context) {
+    if (frame->info.index == 50) rig.pipeline().stop();
+    context.emit(frame);
+  };
+  const Port port = rig.add({rig.count_to(kEndless)}, adding(1), kOnDevice);
+  const Values& values = rig.collect(rig.add(
+      {port}, {.process = stop_at_fifty, .finish = [&](StepContext&) { finished = true; }}));
+  const RunReport report = rig.run();
+  EXPECT_TRUE(report.stopped && report.succeeded() && finished);
+  EXPECT_EQ(values, sequence(rig.counted, 1));
+  EXPECT_EQ(report.frames_read, rig.counted);
+}
+
+TEST(Ending, StopBeforeTheRunReadsNothing) {
+  Rig rig;
+  rig.collect(rig.count_to(kEndless));
+  rig.pipeline().stop();
+  EXPECT_TRUE(rig.run().stopped);
+  EXPECT_EQ(rig.counted, 0U);
+}
+
+TEST(Ending, TheFrameLimitHoldsForEachSource) {
+  for (const uint64_t limit : {0, 1, 7}) {
+    Rig rig;
+    rig.options.frame_limit = limit;
+    const auto in_threes = [next = uint64_t{0}](StepContext& context) mutable {
+      for (int frame = 0; frame < 3; ++frame) context.emit(host_frame({}, next++));
+      return true;
+    };
+    const Values& single = rig.collect(rig.count_to(kEndless));
+    const Values& bursts = rig.collect(rig.add({}, {.produce = in_threes}));
+    EXPECT_EQ(rig.run().frames_read, 2 * limit);
+    EXPECT_EQ(single, sequence(limit));
+    EXPECT_EQ(bursts, sequence(limit));
+  }
+}
+
+TEST(Ending, AFatalErrorStopsEndlessAndStalledStepsAndSkipsFinish) {
+  Rig rig;
+  rig.options.on_diagnostic = [&](const Diagnostic&) { rig.pipeline().stop(); };
+  const auto stall = [](StepContext& context) {
+    wait_until([&] { return context.stop_requested(); });
+    return true;
+  };
+  Script script = adding(1);
+  script.process = [add = script.process](Frame& frame, StepContext& context) {
+    add(frame, context);  // Its kernel still needs the buffers.
+    if (frame->info.index >= 20) throw FatalError("E998", "the disk is full");
+  };
+  script.finish = [](StepContext&) { ADD_FAILURE() << "finish() ran"; };
+  rig.collect(rig.add({}, {.traits = {.kind = StepKind::Blocking}, .produce = stall}));
+  const Values& values = rig.collect(rig.add({rig.count_to(kEndless)}, script, kOnDevice));
+  const RunReport report = rig.run();
+  EXPECT_TRUE(report.aborted);
+  EXPECT_THAT(codes(report), ElementsAre("E998"));
+  EXPECT_LE(values.size(), 20U);
+}
+
+TEST(Ending, AnyOtherExceptionCostsOnlyItsFrame) {
+  Rig rig;
+  const auto misbehave = [](Frame& frame, StepContext& context) {
+    if (frame->info.index == 1) throw std::bad_alloc();
+    context.emit_on(frame->info.index == 3 ? 5 : 0, frame);
+  };
+  const Values& values = rig.collect(
+      rig.add({rig.count_to(5)}, {.traits = {.kind = StepKind::Serial}, .process = misbehave}));
+  const RunReport report = rig.run();
+  EXPECT_THAT(values, ElementsAre(0, 2, 4));
+  EXPECT_THAT(codes(report), ElementsAre("E801", "E900"));
+  EXPECT_FALSE(report.succeeded() || report.aborted);
+}
+
+TEST(Reports, TotalsAndProgressCountLostFramesToo) {
+  Rig rig;
+  const auto lossy = [](Frame& frame, StepContext& context) {
+    context.count_named("looked_at", 2);
+    context.report({.severity = Severity::Warning, .code = "W999"});
+    frame->info.index % 10 == 0 ? context.fail(frame->info, {.code = "E999"}) : context.emit(frame);
+  };
+  const Port step = rig.add({rig.count_to(40)}, {.process = lossy});
+  rig.collect(step);
+  EXPECT_EQ(rig.pipeline().progress().total, 40U);
+  EXPECT_EQ(rig.pipeline().progress().done, 0U);
+  const RunReport report = rig.run();
+  EXPECT_EQ(rig.pipeline().progress().done, 40U);
+  EXPECT_EQ(std::ranges::count(codes(report), "W999"), 6) << "five, and one for the rest";
+
+  const auto stats = nlohmann::json::parse(to_json(report));
+  EXPECT_EQ(stats["frames_read"], 40);
+  EXPECT_EQ(stats["frames_failed"], 4);
+  EXPECT_EQ(stats["steps"][1]["frames_in"], 40);
+  EXPECT_EQ(stats["steps"][1]["frames_out"], 36);
+  EXPECT_EQ(stats["steps"][1]["counts"]["looked_at"], 80);
+  EXPECT_EQ(stats["steps"][2]["frames_in"], 36);
+}
+
+TEST(Reports, TheTraceHasASpanForEachCallOnTheHostAndOnTheDevice) {
+  const TempFolder folder;
+  Rig rig;
+  rig.options.trace_file = folder / "trace.json";
+  const Port step = rig.add({rig.count_to(20)}, adding(1), kOnDevice);
+  rig.collect(step);
+  const RunReport report = rig.run();
+  const auto trace = nlohmann::json::parse(std::ifstream(rig.options.trace_file));
+  std::map<std::string, uint64_t> phases;
+  for (const auto& event : trace.at("traceEvents")) {
+    if (event.at("name") != step.id) continue;
+    phases[event.at("ph")] += 1;
+    EXPECT_GE(event.at("ts").get<double>(), 0);
+    EXPECT_GE(event.value("dur", 0.0), 0);
+  }
+  EXPECT_EQ(phases["X"], step_report(report, step).calls);
+  EXPECT_EQ(phases["b"], 20U);
+  EXPECT_EQ(phases["e"], 20U);
+}
+
+TEST(Reports, AnUnwritableTraceIsRefusedBeforeAnyFrameIsRead) {
+  const TempFolder folder;
+  Rig rig;
+  rig.options.trace_file = folder / "absent/trace.json";
+  rig.collect(rig.count_to(5));
+  EXPECT_THAT(codes(rig.run()), ElementsAre("E904"));
+  EXPECT_EQ(rig.counted, 0U);
+}
+
+}  // namespace
+}  // namespace framelane::testing
