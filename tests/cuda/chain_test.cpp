@@ -146,7 +146,7 @@ TEST_F(Chains, ALiveChangeTakesEffectBetweenFramesWithNoNewKernel) {
   const auto line = [](double contrast) {
     return fmt::format("Flip ! Solarize ! Blur size=3 ! Adjust id=tone contrast={}", contrast);
   };
-  const auto contrast_of = [](size_t burst) { return 0.25 + 0.125 * (burst % 4 + burst / 4); };
+  const auto contrast_of = [](size_t burst) { return 0.2 + 0.06 * (5 * burst % 12); };
   Random random(3);
   const Payload picture = noise({PixelFormat::Rgb, 150, 70}, random);
   const WatchedCache cache;
