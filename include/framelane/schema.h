@@ -77,6 +77,7 @@ struct StepSetup {
   Properties properties;
   Facts facts;
   Optimisations optimisations;
+  int threads = 1;            ///< The run's workers, up to one for each core.
   Device* device = nullptr;   ///< Set when the step is placed on one.
   uint32_t first_stream = 0;  ///< For sources: the id of their first stream.
   /// Whether any module of the pipeline reads this file. Never empty.
@@ -106,6 +107,7 @@ std::string_view to_string(Role role);
 struct Cost {
   double cpu = 0;
   double cuda = 0;
+  double cuda_start = 0;  ///< Microseconds, once, that its GPU library adds to starting CUDA.
 };
 
 /// One module of those that a composite stands for.

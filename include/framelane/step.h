@@ -100,8 +100,9 @@ class StepContext {
   /// Reports a warning or a note. Repeats of one code from one step are counted, not all shown.
   virtual void report(Diagnostic diagnostic) = 0;
 
-  /// Pooled memory. On a device it is kept until the work queued in this call is done, as are the
-  /// call's input frames, and is marked ready at that point.
+  /// Pooled memory; HOST may come pinned when a device reads it next. On a device it is kept until
+  /// the work queued in this call is done, as are the call's input frames, and is marked ready at
+  /// that point.
   virtual Payload allocate(Format format, MemoryType memory) = 0;
 
   virtual void count(Counter counter, uint64_t amount) = 0;

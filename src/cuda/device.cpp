@@ -88,11 +88,12 @@ void* unless_failed(cudaError_t status, void* memory) {
   return nullptr;
 }
 
+/// Large slabs cost the driver no more time than small ones, and leave room for a run's peak.
 MemoryPool::Options device_memory(size_t total_bytes) {
-  const size_t first_slab = std::max(total_bytes / 32, size_t{256} << 20);
+  const size_t first_slab = std::max(total_bytes / 16, size_t{256} << 20);
   return {.memory = MemoryType::CudaDevice,
           .first_slab = first_slab,
-          .largest_slab = 2 * first_slab,
+          .largest_slab = first_slab,
           .reserve =
               [](size_t size) {
                 void* memory = nullptr;

@@ -148,20 +148,33 @@ double saving(const Island& island) {
   return (island.cpu_time - island.cuda_time) * static_cast<double>(*island.frame_count);
 }
 
-std::string weigh_start(const Island& island, double total_saving) {
-  const std::string start = "the " + duration(kCudaStartMicroseconds) + " that CUDA takes to start";
+/// What starting CUDA, and the slowest to start of the libraries that gain from it, would take.
+double start_time(const Draft& draft, const std::vector<Island>& islands) {
+  double libraries = 0;
+  for (const Island& island : islands) {
+    if (saving(island) == 0) continue;
+    for (const size_t index : island.nodes) {
+      libraries = std::max(libraries, draft.nodes[index].schema().cost.cuda_start);
+    }
+  }
+  return kCudaStartMicroseconds + libraries;
+}
+
+std::string weigh_start(const Island& island, double total_saving, double start_cost) {
+  const std::string start = "the " + duration(start_cost) + " that CUDA takes to start";
   if (total_saving == std::numeric_limits<double>::infinity()) {
     return "a run with no known end repays " + start;
   }
-  return fmt::format(
-      "over {} the GPU {} {} in all, {} than {}", count_of(island.frame_count.value_or(0), "frame"),
-      total_saving > kCudaStartMicroseconds ? "saves" : "would save", duration(total_saving),
-      total_saving > kCudaStartMicroseconds ? "more" : "less", start);
+  return fmt::format("over {} the GPU {} {} in all, {} than {}",
+                     count_of(island.frame_count.value_or(0), "frame"),
+                     total_saving > start_cost ? "saves" : "would save", duration(total_saving),
+                     total_saving > start_cost ? "more" : "less", start);
 }
 
 void place_by_cost(Draft& draft, const std::vector<Island>& islands) {
   const bool started = std::ranges::any_of(
       draft.nodes, [](const Node& node) { return node.device == DeviceKind::Cuda; });
+  const double start_cost = start_time(draft, islands);
   double total_saving = 0;
   for (const Island& island : islands) total_saving += saving(island);
 
@@ -172,11 +185,11 @@ void place_by_cost(Draft& draft, const std::vector<Island>& islands) {
       settle(draft, island, DeviceKind::Cpu, compare_times(island));
     } else if (started) {
       settle(draft, island, DeviceKind::Cuda, compare_times(island) + "; CUDA starts anyway");
-    } else if (total_saving > kCudaStartMicroseconds) {
+    } else if (total_saving > start_cost) {
       settle(draft, island, DeviceKind::Cuda,
-             compare_times(island) + "; " + weigh_start(island, total_saving));
+             compare_times(island) + "; " + weigh_start(island, total_saving, start_cost));
     } else {
-      settle(draft, island, DeviceKind::Cpu, weigh_start(island, total_saving));
+      settle(draft, island, DeviceKind::Cpu, weigh_start(island, total_saving, start_cost));
     }
   }
 }

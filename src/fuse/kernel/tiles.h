@@ -142,9 +142,13 @@ class StencilWalker {
   }
 
   FL_FN void fill(const RowMap& rows, int first_row, Band& band) {
+    // Read ahead of the first write to shared memory, which would hold back the rows' loads.
+    int next_rows[kBandRows];
+    FL_UNROLL
+    for (int row = 0; row < kBandRows; ++row) next_rows[row] = rows[first_row + row + 2 * kRadius];
     FL_UNROLL_CHEAP
     for (int row = 0; row < kBandRows; ++row) {
-      slide(rows[first_row + row + 2 * kRadius]);
+      slide(next_rows[row]);
       const Pixel p = Program::stencil(job_).vertical(window_);
       FL_UNROLL
       for (int channel = 0; channel < Program::kChannels; ++channel) {

@@ -65,7 +65,7 @@ ModuleSchema decode_schema() {
           "Decodes JPEG, PNG, TIFF, WebP, BMP and PNM, and HEIC and AVIF where libheif is "
           "installed. The content decides the format. Keeps EXIF, ICC, XMP and resolution "
           "for an encoder.",
-      .tags = {"function:decoder", "backend:auto", "media:image", "format:jpeg", "format:png",
+      .tags = {"function:decode", "backend:auto", "media:image", "format:jpeg", "format:png",
                "format:tiff", "format:webp", "format:bmp", "format:pnm"},
       .pins =
           {.inputs = {{.name = "input", .kinds = {FrameKind::Encoded}, .memory = PinMemory::Host}},
@@ -84,7 +84,7 @@ ModuleSchema decode_schema() {
       .role = Role::Decoder,
       .handles = {std::string(kAnyImageCodec), "jpeg", "png", "tiff", "webp", "bmp", "pnm", "ppm",
                   "pgm", "pbm", "heic", "avif"},
-      .cost = {.cpu = 3500, .cuda = 110},
+      .cost = {.cpu = 3500, .cuda = 70, .cuda_start = 1'000'000},
       .create =
           [](const StepSetup& setup) { return make_stages(std::make_unique<DecodeStep>(setup)); },
       .has_cuda = true,

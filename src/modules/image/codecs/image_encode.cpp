@@ -150,7 +150,7 @@ ModuleSchema encode_schema() {
       .help =
           "Encodes JPEG, PNG, TIFF, WebP, BMP or PNM, with the source's metadata. Warns of "
           "metadata that the format cannot hold.",
-      .tags = {"function:encoder", "backend:auto", "media:image", "format:jpeg", "format:png",
+      .tags = {"function:encode", "backend:auto", "media:image", "format:jpeg", "format:png",
                "format:tiff", "format:webp", "format:bmp", "format:pnm"},
       .pins =
           {.inputs = {{.name = "input", .kinds = {FrameKind::Image}, .formats = kDecodedFormats}},
@@ -160,16 +160,16 @@ ModuleSchema encode_schema() {
       .properties = encode_properties(),
       .role = Role::Encoder,
       .handles = format_names(),
-      .cost = {.cpu = 2500, .cuda = 120},
+      .cost = {.cpu = 3500, .cuda = 40, .cuda_start = 300'000},
       .configure = configure,
       .create =
           [](const StepSetup& setup) {
             return make_stages(std::make_unique<EncodeStep>(setup.properties));
           },
       .has_cuda = true,
-      .cuda_objection = [](const Properties& properties, const Facts&) -> std::string {
+      .cuda_objection = [](const Properties& properties, const Facts& input) -> std::string {
         const std::string& format = properties.text("format");
-        if (format == "jpeg") return {};
+        if (format == "jpeg" || (format == kSourceFormat && input.codec == "jpeg")) return {};
         return fmt::format("the format is {}, and the GPU encodes only JPEG", format);
       },
       .falls_back_to_cpu = true,
