@@ -76,10 +76,14 @@ std::string full_template(const Properties& properties) {
 
 /// The source's extension or, failing that, the one that suits the content.
 std::string_view own_extension(const FrameData& frame) {
-  if (frame.info.source && !frame.info.source->extension.empty()) {
-    return frame.info.source->extension;
-  }
   const auto* encoded = std::get_if<EncodedFormat>(&frame.payload.format);
+  if (frame.info.source && !frame.info.source->extension.empty()) {
+    const std::string& extension = frame.info.source->extension;
+    // PNG stands in for the formats that can be read but not written.
+    const bool became_png =
+        encoded != nullptr && encoded->codec == "png" && lower_case(extension) != "png";
+    return became_png ? std::string_view("png") : extension;
+  }
   if (encoded == nullptr) return "bin";
   const std::string_view bytes(reinterpret_cast<const char*>(frame.payload.planes[0].data),
                                encoded->size);
