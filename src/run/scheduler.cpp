@@ -128,7 +128,7 @@ void Scheduler::assign_executors() {
     executors_[node->executor].nodes.push_back(&*node);
   }
   for (Executor& executor : executors_) {
-    std::ranges::stable_partition(executor.nodes, std::not_fn(is_entrance));
+    std::stable_partition(executor.nodes.begin(), executor.nodes.end(), std::not_fn(is_entrance));
   }
 }
 
@@ -229,14 +229,14 @@ void Scheduler::execute(std::unique_ptr<Task> task, Lock& lock) {
 
   lock.lock();
   if (fatal) abort(*fatal, lock);
-  outstanding_ += static_cast<int>(submissions.size());
-  for (Submission& submission : submissions) {
-    const bool awaited = !done && &submission == &submissions.back();
-    node.on_device += awaited ? 0 : 1;
-    watch(node, std::move(submission), awaited ? std::move(task) : nullptr);
-  }
-  if (done) complete(*task);
   if (overrun_) abort(*std::exchange(overrun_, std::nullopt), lock);
+  outstanding_ += static_cast<int>(submissions.size());
+  for (Submission& submission : std::span(submissions).first(submissions.size() - (done ? 0 : 1))) {
+    node.on_device += 1;
+    watch(node, std::move(submission), nullptr);
+  }
+  if (!done) return watch(node, std::move(submissions.back()), std::move(task));
+  complete(*task);
   if (aborted_) {
     lock.unlock();  // It still holds frames, whose release callbacks may call stop() or post().
     task.reset();
