@@ -5,13 +5,14 @@ namespace {
 
 class NullSourceStep final : public Step {
  public:
-  explicit NullSourceStep(uint64_t count) : count_(count) {}
+  NullSourceStep(uint64_t count, uint32_t stream) : count_(count), stream_(stream) {}
 
   StepTraits traits() const override { return {.kind = StepKind::Serial, .cheap = true}; }
 
   bool produce(StepContext& context) override {
     if (count_ != 0 && next_ == count_) return false;
     auto frame = std::make_shared<FrameData>();
+    frame->info.stream = stream_;
     frame->info.index = next_++;
     context.emit(std::move(frame));
     return true;
@@ -19,6 +20,7 @@ class NullSourceStep final : public Step {
 
  private:
   uint64_t count_;
+  uint32_t stream_;
   uint64_t next_ = 0;
 };
 
@@ -29,7 +31,8 @@ Facts probe(const Properties& properties) {
 }
 
 Stages create(const StepSetup& setup) {
-  return make_stages(std::make_unique<NullSourceStep>(setup.properties.integer("count")));
+  return make_stages(
+      std::make_unique<NullSourceStep>(setup.properties.integer("count"), setup.first_stream));
 }
 
 const Registration kNullSource([](Registry& registry) {

@@ -89,18 +89,20 @@ ImageFormat format_of(const Properties& properties) {
 
 class GeneratorStep final : public Step {
  public:
-  explicit GeneratorStep(const Properties& properties)
+  GeneratorStep(const Properties& properties, uint32_t stream)
       : format_(format_of(properties)),
         pattern_(still_pattern(properties.text("pattern"))),
         count_(properties.integer("maxFrames")),
-        period_ns_(1e9 / properties.number("fps")) {}
+        period_ns_(1e9 / properties.number("fps")),
+        stream_(stream) {}
 
   StepTraits traits() const override { return {.kind = StepKind::Serial}; }
 
   bool produce(StepContext& context) override {
     if (count_ != 0 && next_ == count_) return false;
     const uint64_t index = next_++;
-    context.emit(make_frame({.info = {.index = index,
+    context.emit(make_frame({.info = {.stream = stream_,
+                                      .index = index,
                                       .timestamp_ns = time_of(index),
                                       .duration_ns = time_of(index + 1) - time_of(index)},
                              .payload = picture(index, context)}));
@@ -130,6 +132,7 @@ class GeneratorStep final : public Step {
   Pattern pattern_;
   uint64_t count_;
   double period_ns_;
+  uint32_t stream_;
   uint64_t next_ = 0;
   Payload still_;
 };
@@ -142,7 +145,7 @@ Facts probe(const Properties& properties) {
 }
 
 Stages create(const StepSetup& setup) {
-  return make_stages(std::make_unique<GeneratorStep>(setup.properties));
+  return make_stages(std::make_unique<GeneratorStep>(setup.properties, setup.first_stream));
 }
 
 PropertySpec side(std::string name, int64_t default_value) {

@@ -21,8 +21,8 @@ constexpr size_t kHeaderBytes = size_t{256} << 10;
 /// Sends an empty frame that names each file, so that the next stage can read many at once.
 class ListStep final : public Step {
  public:
-  ListStep(std::shared_ptr<const FileList> files, uint64_t frame_count)
-      : files_(std::move(files)), frame_count_(frame_count) {}
+  ListStep(std::shared_ptr<const FileList> files, uint64_t frame_count, uint32_t stream)
+      : files_(std::move(files)), frame_count_(frame_count), stream_(stream) {}
 
   StepTraits traits() const override { return {.kind = StepKind::Serial, .cheap = true}; }
 
@@ -30,7 +30,8 @@ class ListStep final : public Step {
     if (next_ == frame_count_) return false;
     if (next_ == 0 && files_->passed_over() > 0) report_passed_over(context);
     auto source = std::make_shared<Source>(files_->source(next_ % files_->size()));
-    context.emit(make_frame({.info = {.index = next_++, .source = std::move(source)}}));
+    context.emit(
+        make_frame({.info = {.stream = stream_, .index = next_++, .source = std::move(source)}}));
     return true;
   }
 
@@ -45,6 +46,7 @@ class ListStep final : public Step {
 
   std::shared_ptr<const FileList> files_;
   uint64_t frame_count_;
+  uint32_t stream_;
   uint64_t next_ = 0;
 };
 
@@ -111,10 +113,11 @@ void configure(const Properties& properties, Pins& pins) {
 Stages create(const StepSetup& setup) {
   const auto files = std::static_pointer_cast<const FileList>(setup.facts.state);
   const auto max_bytes = static_cast<uint64_t>(setup.properties.integer("max_bytes"));
-  return make_stages(std::make_unique<ListStep>(files, *setup.facts.frame_count),
-                     reads_pipe(setup.properties, *files)
-                         ? make_pipe_read_step(max_bytes, reads_standard_input(setup.properties))
-                         : make_file_read_step(max_bytes));
+  return make_stages(
+      std::make_unique<ListStep>(files, *setup.facts.frame_count, setup.first_stream),
+      reads_pipe(setup.properties, *files)
+          ? make_pipe_read_step(max_bytes, reads_standard_input(setup.properties))
+          : make_file_read_step(max_bytes));
 }
 
 std::vector<PropertySpec> properties() {
