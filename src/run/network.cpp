@@ -34,13 +34,16 @@ class Builder {
         device_(device),
         monitor_(monitor),
         inputs_of_(plan.steps.size()),
-        consumer_counts_(plan.steps.size()) {
+        consumer_counts_(plan.steps.size()),
+        read_by_device_(plan.steps.size()) {
     for (const PlanEdge& edge : plan.edges) {
       inputs_of_[edge.to].push_back(&edge);
       consumer_counts_[edge.from] += 1;
+      if (plan.steps[edge.to].device == DeviceKind::Cuda) read_by_device_[edge.from] = true;
     }
     for (auto& edges : inputs_of_) std::ranges::sort(edges, {}, &PlanEdge::to_pin);
     setup_.optimisations = options.optimisations;
+    setup_.threads = std::min(options.threads, available_cores());
     setup_.is_input_file = any_reader();
   }
 
@@ -77,6 +80,7 @@ class Builder {
     for (std::unique_ptr<Stage>& stage : start_step(step)) {
       stage->plan_step = index;
       stage->tally = &monitor_.tally(index);
+      if (stage->is_last && !stage->on_device) stage->feeds_device = read_by_device_[index];
       tail = tail == nullptr ? &attach_first(std::move(stage)) : &append(*tail, std::move(stage));
     }
     tails_.push_back(tail);
@@ -131,13 +135,14 @@ class Builder {
   }
 
   void connect(Node& producer, int from_pin, Node& consumer, int to_pin) {
-    const size_t wanted = consumer.head().traits.max_batch > 1 && !consumer.head().is_fallback
-                              ? 2 * consumer.batch
-                              : consumer.batch;
-    // A slot for each task on either side, so that neither waits for the other's turn.
-    const size_t capacity =
-        std::max({kSmallestQueue, wanted,
-                  static_cast<size_t>(std::max(producer.concurrency, consumer.concurrency))});
+    // Room for every task on either side, so that neither waits for the other's turn; and for two
+    // of each batch, so that one can fill while the other is in use.
+    const auto room_for = [](const Node& node, int tasks) {
+      const int batch = node.head().is_fallback ? 1 : node.head().traits.max_batch;
+      return static_cast<size_t>(batch > 1 ? 2 * batch * tasks : node.concurrency);
+    };
+    const size_t capacity = std::max({kSmallestQueue, consumer.batch, room_for(consumer, 1),
+                                      room_for(producer, producer.concurrency)});
     Queue& queue = network_.queues.emplace_back(
         Queue{&producer, &consumer, from_pin, to_pin, capacity, options_.queue_bytes});
     producer.outputs.push_back(&queue);
@@ -150,6 +155,7 @@ class Builder {
   Monitor& monitor_;
   std::vector<std::vector<const PlanEdge*>> inputs_of_;
   std::vector<int> consumer_counts_;
+  std::vector<bool> read_by_device_;
   StepSetup setup_;
   Network network_;
   std::vector<Node*> tails_;  ///< The node that holds each plan step's last stage.

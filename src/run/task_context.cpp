@@ -48,6 +48,7 @@ void Task::report(Diagnostic diagnostic) {
 }
 
 Payload Task::allocate(Format format, MemoryType memory) {
+  if (memory == MemoryType::Host && stage().feeds_device) memory = MemoryType::HostPinned;
   if (memory == MemoryType::Host) return Payload::allocate(std::move(format), host_pool());
   if (memory == MemoryType::DmaBuf) throw std::logic_error("DMABUF memory is not pooled");
   // With no GPU there is nothing to pin memory for.
