@@ -106,6 +106,9 @@ Kernel generate_kernel(const Recipe& recipe) {
       after += fmt::format("    p = job.fragment{}(p);\n", number);
     } else if (fragment.kind == FragmentKind::Stencil) {
       radius = fragment.radius;
+      if (radius < 0 || radius > kMaxStencilRadius) {
+        throw std::logic_error(fragment.type + " is wider than kMaxStencilRadius");
+      }
       stencil =
           fmt::format(kStencilTemplate, fmt::arg("type", fragment.type), fmt::arg("radius", radius),
                       fmt::arg("number", number), fmt::arg("channels", recipe.stencil_channels));

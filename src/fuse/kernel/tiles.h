@@ -94,9 +94,13 @@ FL_FN void run_plain(const typename Program::Job& job, int tile_number, int thre
   const int x = tile.left + thread % 32 * 4;
   if (x >= output.width) return;
   for (int y = tile.top + thread / 32 * 2; y < tile.bottom; y += kBandRows) {
-    Block block;
+    Block block{};
     FL_UNROLL_CHEAP
     for (int i = 0; i < 8; ++i) {
+      // Past the edge, a cheap pixel costs less to repeat than to branch around.
+      if (Program::kUnroll == 1 && (x + i % 4 >= output.width || y + i / 4 >= output.height)) {
+        continue;
+      }
       block.rows[i / 4][i % 4] =
           source.at(smaller(x + i % 4, output.width - 1), smaller(y + i / 4, output.height - 1));
     }
