@@ -22,9 +22,7 @@ endif()
 
 foreach(folder src/core src/graph src/plan src/run src/fuse src/cuda
                src/modules/io src/modules/flow src/modules/image apps bench)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 if(FRAMELANE_TESTS)
   add_subdirectory(tests)

@@ -1,3 +1,1 @@
-if(TARGET framelane)
-  add_subdirectory(framelane)
-endif()
+add_subdirectory(framelane)

@@ -1,3 +1,7 @@
+if(NOT TARGET framelane-image)
+  return()
+endif()
+
 find_package(CLI11 REQUIRED)
 find_package(JPEG REQUIRED)
 
@@ -7,15 +11,13 @@ target_link_libraries(framelane-pictures PRIVATE JPEG::JPEG)
 add_executable(framelane-samples samples.cpp)
 target_link_libraries(framelane-samples PRIVATE framelane-pictures fmt::fmt)
 
-if(TARGET framelane)
-  add_executable(framelane-bench
-    chain.cpp hops.cpp main.cpp photo_job.cpp photos.cpp photos_cpu.cpp process.cpp replay.cpp
-    result.cpp timing.cpp)
-  target_link_libraries(framelane-bench PRIVATE
-    framelane framelane-core framelane-pictures CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
-  # Argument parsing and JSON are never timed, and compile several times faster unoptimised.
-  set_source_files_properties(main.cpp result.cpp PROPERTIES COMPILE_OPTIONS -O0)
-endif()
+add_executable(framelane-bench
+  chain.cpp hops.cpp main.cpp photo_job.cpp photos.cpp photos_cpu.cpp process.cpp replay.cpp
+  result.cpp timing.cpp)
+target_link_libraries(framelane-bench PRIVATE
+  framelane framelane-core framelane-pictures CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+# Argument parsing and JSON are never timed, and compile several times faster unoptimised.
+set_source_files_properties(main.cpp result.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 file(GLOB peers CONFIGURE_DEPENDS peers/*.*)
 file(COPY ${peers} DESTINATION ${PROJECT_BINARY_DIR}/share/framelane/bench)

@@ -23,7 +23,5 @@ endfunction()
 add_custom_target(engine-tests)
 
 foreach(folder support core graph plan run fuse cuda modules/io modules/flow modules/image)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()

@@ -6,7 +6,7 @@ add_executable(framelane-cli
 set_target_properties(framelane-cli PROPERTIES OUTPUT_NAME framelane)
 target_link_libraries(framelane-cli PRIVATE
   framelane CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
-target_compile_definitions(framelane-cli PRIVATE
-  FRAMELANE_SANITIZED=$<BOOL:${FRAMELANE_SANITIZE}>)
+string(COMPARE NOTEQUAL "${FRAMELANE_SANITIZE}" "" sanitized)
+target_compile_definitions(framelane-cli PRIVATE FRAMELANE_SANITIZED=${sanitized})
 # These run for a moment, and compile several times faster unoptimised.
 set_source_files_properties(main.cpp catalog.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -40,6 +40,9 @@ Graph load_graph(const PipelineArguments& arguments) {
   Graph graph = load_pipeline(join_words(arguments.words));
   if (has_errors(graph.diagnostics) && graph.modules.empty()) return graph;
   for (const std::string& assignment : arguments.overrides) graph.apply_override(assignment);
+  for (const Diagnostic& issue : graph.diagnostics) {
+    if (issue.code == "E025") throw UsageError(to_string(issue));
+  }
   return graph;
 }
 

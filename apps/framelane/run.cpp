@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -33,9 +34,26 @@ RunOptions options_of(const RunArguments& arguments) {
           }};
 }
 
+/// Whether `path` is the pipeline's own file, or one that it reads.
+bool is_input(const std::string& path, const RunArguments& arguments, const Plan& plan) {
+  struct stat file {};
+  if (stat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode)) return false;
+  std::error_code ignored;
+  return std::filesystem::equivalent(path, arguments.pipeline.words.front(), ignored) ||
+         std::ranges::any_of(plan.steps, [&](const PlanStep& step) {
+           const auto& reads_file = step.modules.front().facts.reads_file;
+           return reads_file && reads_file({file.st_dev, file.st_ino});
+         });
+}
+
 /// Makes the file's folder, so that a long run does not end with nowhere to put its figures.
-void prepare_report_file(std::string_view flag, const std::string& path) {
+void prepare_report_file(std::string_view flag, const std::string& path,
+                         const RunArguments& arguments, const Plan& plan) {
   if (path.empty() || path == "-") return;
+  if (is_input(path, arguments, plan)) {
+    throw UsageError(
+        fmt::format("{}: '{}' is an input of this run; choose another name", flag, path));
+  }
   std::error_code error;
   const std::filesystem::path folder = std::filesystem::absolute(path, error).parent_path();
   std::filesystem::create_directories(folder, error);
@@ -103,8 +121,8 @@ ExitStatus run(const RunArguments& arguments) {
   Pipeline pipeline(graph, options_of(arguments));
   log_issues(pipeline.plan());
   if (!pipeline.plan().is_valid()) return status_of(pipeline.plan());
-  prepare_report_file("--stats", arguments.stats_file);
-  prepare_report_file("--trace", arguments.trace_file);
+  prepare_report_file("--stats", arguments.stats_file, arguments, pipeline.plan());
+  prepare_report_file("--trace", arguments.trace_file, arguments, pipeline.plan());
   if (arguments.verbose)
     log(Severity::Info, "Final pipeline:\n" + plan_to_diagram(pipeline.plan()));
 

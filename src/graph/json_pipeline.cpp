@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "framelane/graph.h"
@@ -91,6 +92,19 @@ class PipelineReader {
     if (expect(properties, Type::Object, path + ".props", kModuleExample)) {
       for (const JsonNode& property : properties->children) read_property(property, module);
     }
+    for (const JsonNode& member : node.children) warn_if_unknown(member, path);
+  }
+
+  /// A misspelt "device" or "props", or a property beside them, would otherwise do nothing quietly.
+  void warn_if_unknown(const JsonNode& member, const std::string& path) {
+    static const std::vector<std::string> known{"type", "props", "device", "comment",
+                                                "description"};
+    const std::string& key = member.key;
+    if (key.starts_with('#') || key.starts_with('_') || std::ranges::count(known, key) > 0) return;
+    graph_.diagnostics.push_back(
+        {Severity::Warning, "W200", positions_.at(member.offset, path + "." + key),
+         fmt::format("a module has no key {}, so it is ignored", quote(key)),
+         suggest(key, known, R"(Properties belong in "props".)")});
   }
 
   void read_property(const JsonNode& node, GraphModule& module) {

@@ -113,11 +113,31 @@ class Negotiator {
       }
     }
     if (carries(from, FrameKind::Image) && needs_encoding(pin)) return encode(from, consumer, pin);
+    if (carries(from, FrameKind::Encoded)) refuse_idle_settings(from, consumer, pin);
     if (!pin.kinds.empty() && (draft_.flow(from).kinds & pin.kinds).empty()) {
       throw mismatch(from, consumer, describe(draft_.flow(from).kinds), describe(pin.kinds),
                      "Connect modules that agree; `framelane describe TYPE` shows their pins.");
     }
     return convert(from, consumer, pin.formats, quote(consumer.module.id));
+  }
+
+  /// Throws Error for settings meant for an inserted codec where none is inserted. Ignoring them
+  /// could publish metadata that the user asked to strip, or lift a limit.
+  void refuse_idle_settings(Port from, const Node& consumer, const Pin& pin) const {
+    const auto& for_encoder = pin.codec_properties.values();
+    if (!for_encoder.empty()) {
+      throw Error("E206",
+                  fmt::format("'{}' can have no effect, because {} writes what {} has encoded",
+                              for_encoder.begin()->first, quote(consumer.module.id), name_of(from)),
+                  "Set it on the encoder, or let one be inserted for an image format.");
+    }
+    const auto& for_decoder = draft_.flow(from).decoder_properties.values();
+    if (!for_decoder.empty() && consumer.schema().role == Role::Decoder) {
+      throw Error("E206",
+                  fmt::format("the reader's '{}' can have no effect, because {} does the decoding",
+                              for_decoder.begin()->first, quote(consumer.module.id)),
+                  fmt::format("Set it on {}.", quote(consumer.module.id)));
+    }
   }
 
   /// Whether encoded pictures would leave `consumer` mixed with raw ones, which no decoder takes.

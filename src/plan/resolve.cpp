@@ -117,6 +117,11 @@ bool check_size(const Graph& graph, Diagnostics& issues) {
 
 Draft resolve(const Graph& graph, Registry& registry, const PlanOptions& options) {
   Draft draft{.issues = graph.diagnostics};
+  for (Diagnostic& issue : draft.issues) {
+    if (!options.strict || issue.code != "W200") continue;
+    issue.severity = Severity::Error;
+    issue.code = "E200";
+  }
   if (!check_size(graph, draft.issues)) return draft;
 
   std::vector<Resolved> modules;

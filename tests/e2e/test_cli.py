@@ -277,3 +277,45 @@ def test_a_terminal_gets_a_progress_bar_and_a_summary(program):
     assert re.search(rb"(\r\x1b\[K|\n)\d+ frames read, 0 failed", text)
     os.close(screen)
     os.close(terminal)
+
+
+@pytest.mark.parametrize("flag", ["--stats", "--trace"])
+@pytest.mark.parametrize("victim", ["in/0.png", "p.json"])
+def test_a_report_never_replaces_an_input(framelane, tmp_path, flag, victim):
+    framelane("run", f"{TINY} maxFrames=1 ! FileWriter path=in/0.png")
+    modules = {"a": {"type": "FileReader", "props": {"path": "in"}}, "b": {"type": "StatSink"}}
+    pipeline = {"modules": modules, "connections": [{"from": "a", "to": "b"}]}
+    (tmp_path / "p.json").write_text(json.dumps(pipeline))
+    before = (tmp_path / victim).read_bytes()
+    assert framelane("run", "p.json", flag, victim, check=False).returncode == 3
+    assert (tmp_path / victim).read_bytes() == before
+
+
+def test_a_malformed_override_is_a_usage_error(framelane):
+    assert framelane("run", COUNT, "--set", "source", check=False).returncode == 3
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "! ImageEncode ! FileWriter path=o.jpg metadata=strip",
+        "! FileWriter path=o.bin metadata=strip",
+        "max_pixels=10 ! ImageDecode ! StatSink",
+    ],
+)
+def test_codec_settings_that_could_have_no_effect_are_refused(framelane, rest):
+    framelane("run", f"{TINY} maxFrames=1 ! FileWriter path=in.png")
+    result = framelane("run", f"FileReader path=in.png {rest}", check=False)
+    assert result.returncode == 1
+    assert "E206" in result.stderr
+
+
+def test_a_misspelt_key_of_a_module_is_reported(json_of, tmp_path):
+    source = {"type": "NullSource", "devcie": "cpu", "comment": "fine"}
+    modules = {"a": source, "b": {"type": "StatSink"}}
+    pipeline = {"modules": modules, "connections": [{"from": "a", "to": "b"}]}
+    (tmp_path / "p.json").write_text(json.dumps(pipeline))
+    (issue,) = json_of("validate", "p.json", "--json")["issues"]
+    assert issue["code"] == "W200"
+    assert "'device'" in issue["suggestion"]
+    assert not json_of("validate", "p.json", "--json", "--strict", check=False)["success"]

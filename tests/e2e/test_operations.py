@@ -260,3 +260,21 @@ def test_bad_properties_are_refused_before_running(framelane, tmp_path, steps, c
     assert result.returncode == 1
     assert code in result.stderr
     assert not (tmp_path / "out.png").exists()
+
+
+def test_a_transparent_background_gives_an_opaque_picture_alpha(process):
+    result = process(noise(), "Rotate angle=30 expand=false background=transparent")
+    alpha = result.reshape(HEIGHT, WIDTH, 4)[..., 3]
+    assert (alpha[0, 0], alpha[HEIGHT // 2, WIDTH // 2]) == (0, 255)
+
+
+@pytest.mark.parametrize("width", [384, 190, 96, 90])
+def test_a_reduced_decode_is_close_to_a_full_one(framelane, shared, tmp_path, width):
+    Image.open(shared / "data/media/photos/kodim08.png").save(tmp_path / "in.jpg", quality=95)
+    line = f"FileReader path=in.jpg ! Resize width={width} ! FileWriter path=out.png"
+    framelane("run", line, "--device", "cpu", cwd=tmp_path)
+    result = cv2.imread(str(tmp_path / "out.png"))
+    full = cv2.imread(str(tmp_path / "in.jpg"))
+    assert (
+        cv2.PSNR(result, cv2.resize(full, result.shape[1::-1], interpolation=cv2.INTER_AREA)) >= 35
+    )

@@ -1,12 +1,15 @@
-foreach(part ops codecs)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-    list(APPEND parts framelane-image-${part})
-  endif()
-endforeach()
-if(parts)
-  framelane_add_family(image LIBRARIES ${parts})
+pkg_check_modules(IMAGE_LIBRARIES QUIET
+  libhwy libjpeg libpng libtiff-4>=4.5 libwebp libwebpdemux libwebpmux)
+if(NOT IMAGE_LIBRARIES_FOUND)
+  framelane_skip_family(image
+    MODULES Adjust Affine Blur Convert Crop Flip ImageDecode ImageEncode Resize Rotate
+    ADVICE "install libhwy-dev, libjpeg-dev, libpng-dev, libtiff-dev and libwebp-dev, and build again")
+  return()
 endif()
-if(FRAMELANE_HAVE_NVJPEG AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/nvjpeg/CMakeLists.txt)
+
+add_subdirectory(ops)
+add_subdirectory(codecs)
+framelane_add_family(image LIBRARIES framelane-image-ops framelane-image-codecs)
+if(FRAMELANE_HAVE_NVJPEG)
   add_subdirectory(nvjpeg)
 endif()

@@ -7,6 +7,8 @@
 #include "embedded/window_fragment.h"
 #include "modules/image/ops/fragments/window_fragment.h"
 
+#include "modules/image/ops/color.h"
+
 namespace framelane::ops {
 namespace {
 
@@ -30,7 +32,12 @@ ModuleSchema operation_schema(std::string name, std::string_view function, std::
       {.name = "input", .kinds = {FrameKind::Image}, .formats = kPlanewiseFormats});
   schema.pins.outputs.push_back({.name = "output", .kinds = {FrameKind::Image}});
   schema.create_operation = create;
-  schema.configure = [create](const Properties& properties, Pins&) { create(properties); };
+  schema.configure = [create](const Properties& properties, Pins& pins) {
+    create(properties);
+    if (properties.has("background") && parse_color(properties.text("background"))[3] < 1) {
+      pins.inputs[0].formats = {PixelFormat::Rgba, PixelFormat::Bgra, PixelFormat::Rgba64};
+    }
+  };
   return schema;
 }
 
