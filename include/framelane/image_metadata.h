@@ -1,11 +1,21 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace framelane {
+
+/// How a PNG file describes its colours without a profile. Numbers are in units of 1/100,000.
+struct PngColor {
+  std::optional<uint32_t> gamma;  ///< `gAMA`.
+  /// `cHRM`: x and y of white, red, green and blue.
+  std::optional<std::array<uint32_t, 8>> chromaticities;
+  std::optional<uint8_t> srgb_intent;  ///< `sRGB`, which overrides the other two.
+};
 
 /// What an image file held beside its pixels. Decoders attach it and encoders write it back.
 struct ImageMetadata {
@@ -17,6 +27,7 @@ struct ImageMetadata {
   std::vector<uint8_t> xmp;
   double dpi_x = 0;  ///< Zero when the file gave none.
   double dpi_y = 0;
+  PngColor png_color;
 };
 
 }  // namespace framelane

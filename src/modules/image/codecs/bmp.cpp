@@ -264,7 +264,7 @@ void decode_bmp(DecodeJob& job) {
 
 void encode_bmp(const EncodeJob& job) {
   job.lose_exif();
-  job.lose_icc_and_xmp();
+  job.lose_color_and_xmp();
   const ImageFormat& format = job.image.format;
   const int channels = info(format.pixels).channels;
   std::vector<uint8_t> row(padded_row_bytes(format.width, 8 * channels));

@@ -23,6 +23,14 @@ inline uint32_t load_uint(Bytes bytes, size_t offset, size_t size, ByteOrder ord
   return value;
 }
 
+/// Overwrites all of `field`, which has up to 4 bytes.
+inline void store_uint(std::span<uint8_t> field, size_t value, ByteOrder order) {
+  for (size_t i = 0; i < field.size(); ++i) {
+    field[order == ByteOrder::Big ? field.size() - 1 - i : i] =
+        static_cast<uint8_t>(value >> 8 * i);
+  }
+}
+
 inline void append_uint(std::vector<uint8_t>& out, size_t value, size_t size, ByteOrder order) {
   for (size_t i = 0; i < size; ++i) {
     out.push_back(static_cast<uint8_t>(value >> 8 * (order == ByteOrder::Big ? size - 1 - i : i)));

@@ -60,7 +60,8 @@ void EncodeJob::lose_exif() const {
   if (!metadata.exif.empty()) lose(*this, MetadataPart::Exif);
 }
 
-void EncodeJob::lose_icc_and_xmp() const {
+void EncodeJob::lose_color_and_xmp() const {
+  warn_of_lost_png_color(metadata, warnings);
   if (!metadata.icc.empty()) lose(*this, MetadataPart::Icc);
   if (!metadata.xmp.empty()) lose(*this, MetadataPart::Xmp);
 }

@@ -64,7 +64,7 @@ struct EncodeJob {
   /// Warns that each of these is left out, if the picture has it, since the format cannot hold it.
   void lose_resolution() const;
   void lose_exif() const;
-  void lose_icc_and_xmp() const;
+  void lose_color_and_xmp() const;
 
   /// Throws Error if a side of the picture is longer than the format allows.
   void check_sides(int longest) const;

@@ -211,6 +211,7 @@ bool has_jpeg_end(Bytes file, const JpegHeader& header) {
 std::vector<uint8_t> jpeg_header_segments(const ImageMetadata& metadata, Diagnostics& lost) {
   std::vector<uint8_t> out;
   append_jfif(out, metadata, lost);
+  warn_of_lost_png_color(metadata, lost);
   if (!append_app1(out, kExifName, metadata.exif)) {
     lost.push_back(lost_metadata(MetadataPart::Exif, "JPEG holds at most 64 kB of it"));
   }

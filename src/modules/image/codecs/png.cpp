@@ -45,6 +45,7 @@ class Session {
   std::array<char, 200> message{};
   bool doubted_profile = false;
   bool animated = false;
+  PngColor color;
 
   static Session& of(png_structp png) { return *static_cast<Session*>(png_get_error_ptr(png)); }
 
@@ -77,7 +78,29 @@ void read_bytes(png_structp png, uint8_t* to, size_t count) {
   rest = rest.subspan(count);
 }
 
-int notice_animation(png_structp png, png_unknown_chunkp chunk) {
+/// Makes libpng hand these chunks to read_other_chunk(). Its own reading would invent some of them
+/// from the others.
+void claim_color_chunks(png_structp png) {
+  constexpr std::string_view kNames("gAMA\0cHRM\0sRGB\0", 15);
+  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, bytes_of(kNames).data(), 3);
+}
+
+/// Ignores other chunks, and meaningless ones.
+void read_color_chunk(const png_unknown_chunk& chunk, PngColor& color) {
+  const Bytes data(chunk.data, chunk.size);
+  const auto number = [&](size_t index) { return load_uint(data, 4 * index, 4, ByteOrder::Big); };
+  if (has_text(chunk.name, "gAMA") && data.size() == 4 && number(0) != 0) {
+    color.gamma = number(0);
+  } else if (has_text(chunk.name, "cHRM") && data.size() == 32) {
+    auto& coordinates = color.chromaticities.emplace();
+    for (size_t i = 0; i < coordinates.size(); ++i) coordinates[i] = number(i);
+  } else if (has_text(chunk.name, "sRGB") && data.size() == 1 && data[0] < PNG_sRGB_INTENT_LAST) {
+    color.srgb_intent = data[0];
+  }
+}
+
+int read_other_chunk(png_structp png, png_unknown_chunkp chunk) {
+  read_color_chunk(*chunk, Session::of(png).color);
   if (has_text(chunk->name, "acTL")) Session::of(png).animated = true;
   const bool is_ancillary = (chunk->name[0] & 0x20) != 0;
   return is_ancillary ? 1 : 0;
@@ -122,6 +145,7 @@ void read_metadata(const Session& session, DecodeJob& job) {
     job.warnings.push_back(lost_metadata(MetadataPart::Icc, "it is not valid for its PNG file"));
   }
 
+  job.metadata.png_color = session.color;
   job.metadata.dpi_x = dpi_from_per_metre(png_get_x_pixels_per_meter(session.png, session.chunks));
   job.metadata.dpi_y = dpi_from_per_metre(png_get_y_pixels_per_meter(session.png, session.chunks));
 
@@ -157,6 +181,25 @@ void set_metadata(const Session& session, const ImageMetadata& metadata, std::st
   }
 }
 
+void write_numbers(png_structp png, std::string_view name, std::span<const uint32_t> numbers) {
+  png_write_chunk_start(png, bytes_of(name).data(), 4 * numbers.size());
+  for (const uint32_t number : numbers) {
+    std::array<uint8_t, 4> field{};
+    store_uint(field, number, ByteOrder::Big);
+    png_write_chunk_data(png, field.data(), field.size());
+  }
+  png_write_chunk_end(png);
+}
+
+void write_color_chunks(const Session& session, const PngColor& color) {
+  if (color.gamma) write_numbers(session.png, "gAMA", {&*color.gamma, 1});
+  if (color.chromaticities) write_numbers(session.png, "cHRM", *color.chromaticities);
+  // A file may not have both this and a profile.
+  if (color.srgb_intent && png_get_valid(session.png, session.chunks, PNG_INFO_iCCP) == 0) {
+    png_write_chunk(session.png, bytes_of("sRGB").data(), &*color.srgb_intent, 1);
+  }
+}
+
 int color_type(const PixelFormatInfo& pixels) {
   if (pixels.has_alpha()) return PNG_COLOR_TYPE_RGBA;
   return pixels.channels == 1 ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGB;
@@ -178,7 +221,8 @@ void decode_png(DecodeJob& job) {
   PixelFormat format{};
   const bool started = completes(session.target, [&] {
     png_set_read_fn(session.png, &rest, read_bytes);
-    png_set_read_user_chunk_fn(session.png, nullptr, notice_animation);
+    png_set_read_user_chunk_fn(session.png, nullptr, read_other_chunk);
+    claim_color_chunks(session.png);
     png_read_info(session.png, session.chunks);
     format = choose_format(session);
   });
@@ -206,6 +250,7 @@ void encode_png(const EncodeJob& job) {
     set_metadata(session, job.metadata, xmp);
     compress_quickly(session.png);
     png_write_info(session.png, session.chunks);
+    write_color_chunks(session, job.metadata.png_color);
     if (pixels.bits == 16 && kSwapsBytes) png_set_swap(session.png);
     for (int y = 0; y < format.height; ++y) png_write_row(session.png, job.image.planes[0].row(y));
     png_write_end(session.png, nullptr);

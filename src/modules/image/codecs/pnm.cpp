@@ -136,7 +136,7 @@ void read_binary(const Header& header, const uint8_t* data, const ImageView& ima
 void write_header(const EncodeJob& job, int kind, std::string_view max_value_line) {
   job.lose_resolution();
   job.lose_exif();
-  job.lose_icc_and_xmp();
+  job.lose_color_and_xmp();
   job.output.append(bytes_of(fmt::format("P{}\n{} {}\n{}", kind, job.image.format.width,
                                          job.image.format.height, max_value_line)));
 }

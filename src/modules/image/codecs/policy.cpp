@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <utility>
 
 #include "modules/image/codecs/bytes.h"
@@ -12,6 +14,20 @@ namespace framelane::codecs {
 namespace {
 
 constexpr size_t kIccColorSpaceOffset = 16;
+constexpr const char* kStripFix =
+    "set metadata=strip on the writer to leave metadata out on purpose";
+
+/// The tolerances are libpng's: 5% of the gamma, and 0.01 in each coordinate.
+bool looks_like_srgb(const PngColor& color) {
+  constexpr int64_t kGamma = 45'455;
+  constexpr std::array<int64_t, 8> kChromaticities{31'270, 32'900, 64'000, 33'000,
+                                                   30'000, 60'000, 15'000, 6'000};
+  if (color.srgb_intent) return true;
+  if (color.gamma && std::abs(*color.gamma - kGamma) > kGamma / 20) return false;
+  const auto is_near = [](int64_t a, int64_t b) { return std::abs(a - b) <= 1'000; };
+  return !color.chromaticities ||
+         std::ranges::equal(*color.chromaticities, kChromaticities, is_near);
+}
 
 }  // namespace
 
@@ -46,6 +62,8 @@ ImageMetadata metadata_to_write(const FrameData& frame, PixelFormat stored, bool
   const auto* attached = frame.find<ImageMetadata>();
   if (strip || attached == nullptr) return {};
   ImageMetadata metadata = *attached;
+  const ImageFormat format = frame.payload.image().format;
+  set_exif_size(metadata.exif, format.width, format.height);
   const bool gray = info(stored).model == ColorModel::Gray;
   if (!metadata.icc.empty() &&
       !has_text(metadata.icc, gray ? "GRAY" : "RGB ", kIccColorSpaceOffset)) {
@@ -62,7 +80,16 @@ Diagnostic lost_metadata(MetadataPart part, std::string_view reason) {
   return {.severity = Severity::Warning,
           .code = fmt::format("W{}", 701 + index),
           .message = fmt::format("the {} is left out of the output: {}", kNames[index], reason),
-          .fix = "set metadata=strip on the writer to leave metadata out on purpose"};
+          .fix = kStripFix};
+}
+
+void warn_of_lost_png_color(const ImageMetadata& metadata, Diagnostics& lost) {
+  if (!metadata.icc.empty() || looks_like_srgb(metadata.png_color)) return;
+  lost.push_back({.severity = Severity::Warning,
+                  .code = "W701",
+                  .message = "the PNG's gamma and chromaticities are left out of the output: they "
+                             "differ from sRGB, so the picture may look different",
+                  .fix = fmt::format("write PNG, or {}", kStripFix)});
 }
 
 void report_warnings(Diagnostics warnings, const FrameInfo& frame, StepContext& context) {

@@ -19,7 +19,8 @@ std::shared_ptr<const ImageMetadata> metadata_attachment(ImageMetadata metadata,
                                                          int applied_orientation);
 
 /// What to write beside `frame`'s pixels when they are stored as `stored`: nothing if `strip`.
-/// An ICC profile for another colour space is left out, with a warning in `lost`.
+/// An ICC profile for another colour space is left out, with a warning in `lost`. The EXIF block
+/// states the frame's size.
 ImageMetadata metadata_to_write(const FrameData& frame, PixelFormat stored, bool strip,
                                 Diagnostics& lost);
 
@@ -32,6 +33,10 @@ enum class MetadataPart { Icc, Resolution, Exif, Xmp };
 /// The warning that `part` is left out of an output. Each part has its own code, W701 to W704, so
 /// that a repeated warning about one does not hide another.
 Diagnostic lost_metadata(MetadataPart part, std::string_view reason);
+
+/// For outputs other than PNG. Warns with W701 if `png_color` differs noticeably from sRGB, which
+/// viewers assume, and there is no ICC profile to override it.
+void warn_of_lost_png_color(const ImageMetadata& metadata, Diagnostics& lost);
 
 /// Reports each of `warnings` under the frame's name.
 void report_warnings(Diagnostics warnings, const FrameInfo& frame, StepContext& context);

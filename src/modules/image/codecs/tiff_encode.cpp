@@ -1,5 +1,6 @@
 // Writing TIFF through libtiff: one page, in strips, deflated.
 #include <algorithm>
+#include <array>
 
 #include "modules/image/codecs/codec.h"
 #include "modules/image/codecs/exif.h"
@@ -48,13 +49,13 @@ void set_metadata(TIFF* tiff, const ImageMetadata& metadata) {
   }
 }
 
-}  // namespace
-
-void encode_tiff(const EncodeJob& job) {
-  job.lose_exif();
+/// Writes a whole file. `exif` goes right after the header and sets the byte order, which keeps
+/// every offset in it true, even those inside a maker's notes.
+void write_page(const EncodeJob& job, Bytes exif, bool big) {
   const ImageFormat& format = job.image.format;
-  const TiffFile file(job.output, format.packed_bytes() > kLargestClassicPicture);
+  const TiffFile file(job.output, exif_byte_order(exif).value_or(ByteOrder::Little), big);
   if (file.get() == nullptr) job.throw_failed(file.error());
+  if (!exif.empty()) job.output.append(exif.subspan(kTiffHeaderBytes));
   const size_t row_bytes = format.row_bytes(0);
   const int strip_rows = std::clamp<int>(kStripBytes / row_bytes, 1, format.height);
   set_layout(file.get(), format, strip_rows);
@@ -71,6 +72,33 @@ void encode_tiff(const EncodeJob& job) {
     }
   }
   if (TIFFFlush(file.get()) == 0) job.throw_failed(file.error());
+}
+
+/// Replaces the page's directory by one that also leads to the tags of `exif`.
+void link_exif(OutputBuffer& output, Bytes exif, ByteOrder order) {
+  const size_t directory = output.size() + output.size() % 2;
+  output.write_at(directory, tiff_directory_with_exif(output.content(), exif));
+  std::array<uint8_t, 4> pointer{};
+  store_uint(pointer, directory, order);
+  output.write_at(kTiffDirectoryPointer, pointer);
+}
+
+}  // namespace
+
+void encode_tiff(const EncodeJob& job) {
+  warn_of_lost_png_color(job.metadata, job.warnings);
+  const Bytes exif = job.metadata.exif;
+  const bool big = job.image.format.packed_bytes() + exif.size() > kLargestClassicPicture;
+  if (const auto order = exif_byte_order(exif); order && !big) {
+    write_page(job, exif, big);
+    link_exif(job.output, exif, *order);
+    return;
+  }
+  write_page(job, {}, big);
+  if (!exif.empty()) {
+    job.warnings.push_back(lost_metadata(
+        MetadataPart::Exif, big ? "it is not written to a TIFF of over 4 GB" : "it is damaged"));
+  }
 }
 
 }  // namespace framelane::codecs

@@ -8,7 +8,13 @@ namespace framelane::codecs {
 
 TiffFile::TiffFile(Bytes input) : input_(input) { open("r"); }
 
-TiffFile::TiffFile(OutputBuffer& output, bool big) : output_(&output) { open(big ? "w8" : "w"); }
+TiffFile::TiffFile(OutputBuffer& output, ByteOrder order, bool big) : output_(&output) {
+  if (order == ByteOrder::Big) {
+    open(big ? "wb8" : "wb");
+  } else {
+    open(big ? "wl8" : "wl");
+  }
+}
 
 TiffFile::~TiffFile() {
   if (tiff_ != nullptr) TIFFClose(tiff_);

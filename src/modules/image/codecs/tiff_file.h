@@ -15,7 +15,7 @@ class TiffFile {
  public:
   explicit TiffFile(Bytes input);
   /// `big` chooses BigTIFF, which files of 4 GB or more need.
-  TiffFile(OutputBuffer& output, bool big);
+  TiffFile(OutputBuffer& output, ByteOrder order, bool big);
   ~TiffFile();
   TiffFile(const TiffFile&) = delete;
   TiffFile& operator=(const TiffFile&) = delete;

@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "modules/image/codecs/codec.h"
+#include "modules/image/codecs/policy.h"
 
 namespace framelane::codecs {
 namespace {
@@ -106,6 +107,7 @@ void decode_webp(DecodeJob& job) {
 void encode_webp(const EncodeJob& job) {
   job.check_sides(WEBP_MAX_DIMENSION);
   job.lose_resolution();
+  warn_of_lost_png_color(job.metadata, job.warnings);
   Scoped<WebPMemoryWriter, WebPMemoryWriterClear> writer;
   encode_picture(job, writer);
 

@@ -32,7 +32,7 @@ double mean_difference(const File& a, const File& b) {
 }
 
 ImageMetadata full_metadata() {
-  return {.exif = exif_with_orientation(1),
+  return {.exif = exif_with_orientation(3),
           .icc = icc_profile("RGB ", 150'000),
           .xmp = file_of("<x:xmpmeta/>"),
           .dpi_x = 300,
@@ -117,7 +117,7 @@ TEST(Metadata, EachPartIsKeptOrItsLossIsReported) {
   const std::map<std::string, std::vector<std::string>> losses{
       {"jpeg", {}},
       {"png", {}},
-      {"tiff", {"W703"}},
+      {"tiff", {}},
       {"webp", {"W702"}},
       {"bmp", {"W701", "W703", "W704"}},
       {"ppm", {"W701", "W702", "W703", "W704"}}};
@@ -125,7 +125,7 @@ TEST(Metadata, EachPartIsKeptOrItsLossIsReported) {
     SCOPED_TRACE(codec);
     const Outcome file = encode(ramp_image({Rgb, 9, 7}, given), codec);
     EXPECT_THAT(file.warnings, UnorderedElementsAreArray(lost));
-    const ImageMetadata back = decode(file.bytes()).metadata();
+    const ImageMetadata back = decode(file.bytes(), {{"autorotate", false}}).metadata();
     const auto kept = [&](const char* code) {
       return std::ranges::count(file.warnings, code) == 0;
     };
@@ -184,6 +184,7 @@ TEST(Metadata, WhatAFormatRejectsIsReportedAndThePictureIsStillWritten) {
   ImageMetadata large{.exif = File(70'000), .xmp = File(70'000), .dpi_x = 1e6, .dpi_y = 1e6};
   EXPECT_THAT(encode(ramp_image({Rgb, 4, 4}, large), "jpeg").warnings,
               ElementsAre("W702", "W703", "W704"));
+  EXPECT_THAT(encode(ramp_image({Rgb, 4, 4}, large), "tiff").warnings, ElementsAre("W703"));
   ImageMetadata broken{.icc = icc_profile("RGB ")};
   broken.icc.pop_back();
   EXPECT_THAT(encode(ramp_image({Rgb, 4, 4}, broken), "png").warnings, ElementsAre("W701"));
