@@ -74,9 +74,11 @@ ModuleSchema operation(std::string name, FragmentKind kind, PixelFormatSet accep
 void add_ends(Registry& registry) {
   ModuleSchema files =
       on_cpu("Files", {{}, {{"output", kEncoded, {}, std::string(kAnyImageCodec)}}});
-  files.properties = {number("count", 20), number("width", 1920), text("codec", "jpeg")};
-  files.configure = [](const Properties&, Pins& pins) {
-    pins.outputs[0].codec_properties.set("max_pixels", int64_t{77});
+  files.properties = {number("count", 20), number("width", 1920), text("codec", "jpeg"),
+                      number("max_pixels", 0)};
+  files.configure = [](const Properties& given, Pins& pins) {
+    const int64_t limit = given.integer("max_pixels");
+    if (limit > 0) pins.outputs[0].codec_properties.set("max_pixels", limit);
   };
   files.probe = [](const Properties& given) {
     if (given.integer("count") == 0) throw Error("E600", "no files", "Add some.");
@@ -93,10 +95,11 @@ void add_ends(Registry& registry) {
   registry.add(on_cpu("Microphone", {{}, {{"output", {FrameKind::Audio}}}}));
 
   ModuleSchema save = on_cpu("Save", {{{"input", kEncoded}}, {}});
-  save.properties = {text("codec", "jpeg"), number("quality", 90)};
+  save.properties = {text("codec", "jpeg"), number("quality", 0)};
   save.configure = [](const Properties& given, Pins& pins) {
     pins.inputs[0].codec = given.text("codec");
-    pins.inputs[0].codec_properties.set("quality", given.integer("quality"));
+    const int64_t quality = given.integer("quality");
+    if (quality > 0) pins.inputs[0].codec_properties.set("quality", quality);
   };
   registry.add(save);
   registry.add(on_cpu("Show", {{kImageIn}, {}}));

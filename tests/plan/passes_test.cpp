@@ -98,7 +98,7 @@ TEST(Probe, AnOperationThatRefusesTheFirstPictureStillPlans) {
 }
 
 TEST(Negotiate, InsertsCodecsWithThePinsProperties) {
-  const Plan plan = plan_line("Files ! Scale ! Save codec=png quality=7");
+  const Plan plan = plan_line("Files max_pixels=77 ! Scale ! Save codec=png quality=7");
   ASSERT_EQ(outline(plan), "files _decode_files_scale scale _encode_scale_save save");
   EXPECT_EQ(properties_of(plan, "_decode_files_scale").integer("max_pixels"), 77);
   EXPECT_EQ(properties_of(plan, "_encode_scale_save").text("format"), "png");
@@ -122,7 +122,7 @@ TEST(Negotiate, MatchesCodecs) {
 }
 
 TEST(Negotiate, DecodesAfterAPassThroughStep) {
-  const Plan plan = plan_line("Files ! Valve ! Show");
+  const Plan plan = plan_line("Files max_pixels=77 ! Valve ! Show");
   ASSERT_EQ(outline(plan), "files valve _decode_valve_show show");
   EXPECT_EQ(properties_of(plan, "_decode_valve_show").integer("max_pixels"), 77);
 }

@@ -1,6 +1,8 @@
 // Batched decoding on the hardware JPEG engines.
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 #include <vector>
 
 #include "cuda/object_pool.h"
@@ -10,39 +12,67 @@
 namespace framelane::nvjpeg {
 namespace {
 
+using Subsampling = nvjpegChromaSubsampling_t;
+
 /// Two batches in flight, each with two files for each engine, keep the engines busy.
 constexpr int kFilesPerEngine = 2;
 constexpr int kBatchesInFlight = 2;
 /// Parsing takes time in proportion to what it is given, and needs only the start of the scan.
 constexpr size_t kScanBytesParsed = 16;
+constexpr int kSmallestPreparedSide = 1920;
+constexpr int kLargestPreparedSide = 4096;
 
-/// The state of one batch in flight. Making one takes over 100 ms, so they outlive a run.
-class EngineBatch {
+class Parser {
  public:
-  EngineBatch() {
-    check(nvjpegJpegStateCreate(handle_, state_.out()), "create a decoder");
-    check(nvjpegJpegStreamCreate(handle_, parsed_.out()), "create a parser");
-    const int size = kFilesPerEngine * Library::get().engine_count;
-    check(nvjpegDecodeBatchedInitialize(handle_, state_.get(), size, 1, NVJPEG_OUTPUT_RGBI),
-          "prepare a batch");
-    // Batches of one fail without this. Larger pictures still work.
-    check(nvjpegDecodeBatchedPreAllocate(handle_, state_.get(), size, 1920, 1080, NVJPEG_CSS_420,
-                                         NVJPEG_OUTPUT_RGBI),
-          "prepare a batch");
-  }
+  Parser() { check(nvjpegJpegStreamCreate(handle_, parsed_.out()), "create a parser"); }
 
-  bool supports(const Decoding& decoding) {
+  /// Nothing if the engines do not take the file.
+  std::optional<Subsampling> subsampling_of(const Decoding& decoding) {
     const std::span<const uint8_t> file = decoding.file->payload.bytes();
     const size_t size = std::min(file.size(), decoding.header.scan_offset + kScanBytesParsed);
+    const auto succeeds = [](nvjpegStatus_t status) { return status == NVJPEG_STATUS_SUCCESS; };
     int unsupported = -1;
-    return nvjpegJpegStreamParseHeader(handle_, file.data(), size, parsed_.get()) ==
-               NVJPEG_STATUS_SUCCESS &&
-           nvjpegDecodeBatchedSupported(handle_, parsed_.get(), &unsupported) ==
-               NVJPEG_STATUS_SUCCESS &&
-           unsupported == 0;
+    Subsampling subsampling = NVJPEG_CSS_UNKNOWN;
+    const bool known =
+        succeeds(nvjpegJpegStreamParseHeader(handle_, file.data(), size, parsed_.get())) &&
+        succeeds(nvjpegDecodeBatchedSupported(handle_, parsed_.get(), &unsupported)) &&
+        succeeds(nvjpegJpegStreamGetChromaSubsampling(parsed_.get(), &subsampling));
+    return known && unsupported == 0 ? std::optional(subsampling) : std::nullopt;
   }
 
-  /// Queues files of one output format. Throws Error.
+ private:
+  nvjpegHandle_t handle_ = Library::get().handle;
+  ParsedJpeg parsed_;
+};
+
+/// The state of one batch in flight. Making one takes over 100 ms, so they outlive a run. Each
+/// keeps to one subsampling, since a change costs 2 ms for every file of the batch.
+class EngineBatch {
+ public:
+  static std::shared_ptr<EngineBatch> borrow(Subsampling subsampling, const Decoding& first) {
+    static std::mutex mutex;
+    static auto& pools = *new std::map<Subsampling, cuda::ObjectPool<EngineBatch>>;
+    std::unique_lock lock(mutex);
+    cuda::ObjectPool<EngineBatch>& pool = pools[subsampling];
+    lock.unlock();
+    return pool.borrow(subsampling, first);
+  }
+
+  EngineBatch(Subsampling subsampling, const Decoding& first) : format_(first.output_format()) {
+    check(nvjpegJpegStateCreate(handle_, state_.out()), "create a decoder");
+    const int size = kFilesPerEngine * Library::get().engine_count;
+    check(nvjpegDecodeBatchedInitialize(handle_, state_.get(), size, 1, format_),
+          "prepare a batch");
+    // Batches of one fail without this. A square suits both ways of holding a camera, and nvJPEG
+    // grows it for larger pictures.
+    const int side = std::clamp(std::max(first.header.width, first.header.height),
+                                kSmallestPreparedSide, kLargestPreparedSide);
+    check(nvjpegDecodeBatchedPreAllocate(handle_, state_.get(), size, side, side, subsampling,
+                                         format_),
+          "prepare a batch");
+  }
+
+  /// Throws Error.
   void decode(std::span<Decoding* const> batch, StepContext& context) {
     std::vector<const uint8_t*> files;
     std::vector<size_t> sizes;
@@ -53,7 +83,7 @@ class EngineBatch {
       pictures.push_back(decoding->allocate(context));
     }
     check(nvjpegDecodeBatchedInitialize(handle_, state_.get(), static_cast<int>(batch.size()), 1,
-                                        batch.front()->output_format()),
+                                        format_),
           "prepare a batch");
     context.count(Counter::LibraryCalls, 1);
     check(nvjpegDecodeBatched(handle_, state_.get(), files.data(), sizes.data(), pictures.data(),
@@ -63,9 +93,24 @@ class EngineBatch {
 
  private:
   nvjpegHandle_t handle_ = Library::get().handle;
+  nvjpegOutputFormat_t format_;
   DecoderState state_;
-  ParsedJpeg parsed_;
 };
+
+/// Queues files of one subsampling. If that fails, they are left with no pixels.
+void decode_batch(Subsampling subsampling, std::span<Decoding* const> batch, StepContext& context) {
+  try {
+    const std::shared_ptr<EngineBatch> engine = EngineBatch::borrow(subsampling, *batch.front());
+    context.retain(engine);
+    engine->decode(batch, context);
+    context.count_named("decoded_on_engines", batch.size());
+  } catch (const FatalError&) {
+    throw;
+  } catch (const Error&) {
+    context.count_named("failed_engine_batches", 1);
+    for (Decoding* decoding : batch) decoding->pixels = {};
+  }
+}
 
 class EngineDecoder final : public Step {
  public:
@@ -77,14 +122,19 @@ class EngineDecoder final : public Step {
   }
 
   void process_batch(std::span<Frame> frames, StepContext& context) override {
+    const std::shared_ptr<Parser> parser = cuda::process_pool<Parser>().borrow();
     std::vector<std::optional<Decoding>> decodings(frames.size());
+    std::map<Subsampling, std::vector<Decoding*>> batches;
     for (size_t i = 0; i < frames.size(); ++i) {
       if (round_.gives_to_engines(frames[i]->info)) decodings[i] = rules_->accept(frames[i]);
+      if (!decodings[i]) continue;
+      if (const auto subsampling = parser->subsampling_of(*decodings[i])) {
+        batches[*subsampling].push_back(&*decodings[i]);
+      }
     }
-    decode_all(decodings, false, context);
-    decode_all(decodings, true, context);
+    for (const auto& [subsampling, batch] : batches) decode_batch(subsampling, batch, context);
     for (size_t i = 0; i < frames.size(); ++i) {
-      if (decodings[i]) {
+      if (decodings[i] && decodings[i]->pixels.buffer) {
         rules_->send(*std::move(decodings[i]), context);
       } else {
         context.emit(std::move(frames[i]));
@@ -93,33 +143,6 @@ class EngineDecoder final : public Step {
   }
 
  private:
-  /// Decodes the grey or the colour files, and empties the entries of those that it could not.
-  static void decode_all(std::span<std::optional<Decoding>> decodings, bool gray,
-                         StepContext& context) {
-    const auto is_ours = [&](const std::optional<Decoding>& decoding) {
-      return decoding && decoding->is_gray() == gray;
-    };
-    if (std::ranges::none_of(decodings, is_ours)) return;
-    try {
-      const std::shared_ptr<EngineBatch> engine = cuda::process_pool<EngineBatch>().borrow();
-      context.retain(engine);
-      std::vector<Decoding*> batch;
-      for (std::optional<Decoding>& decoding : decodings) {
-        if (is_ours(decoding) && !engine->supports(*decoding)) decoding.reset();
-        if (is_ours(decoding)) batch.push_back(&*decoding);
-      }
-      if (!batch.empty()) engine->decode(batch, context);
-      context.count_named("decoded_on_engines", batch.size());
-    } catch (const FatalError&) {
-      throw;
-    } catch (const Error&) {
-      context.count_named("failed_engine_batches", 1);
-      for (std::optional<Decoding>& decoding : decodings) {
-        if (is_ours(decoding)) decoding.reset();
-      }
-    }
-  }
-
   const std::shared_ptr<const DecodeRules> rules_;
   const Round round_;
 };
