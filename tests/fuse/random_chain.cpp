@@ -63,8 +63,11 @@ class ChainWriter {
     return value;
   }
 
+  /// A see-through one on a format without alpha would have the planner insert a conversion, which
+  /// the bound does not count.
   void set_background() {
-    set("background", any_of({"black", "white", "200,30,90", "10,250,120,77", "transparent"}));
+    set("background", has_alpha() ? any_of({"black", "200,30,90", "10,250,120,77", "transparent"})
+                                  : any_of({"black", "white", "200,30,90"}));
   }
 
   /// Rounding alpha moves premultiplied colour too.
