@@ -64,9 +64,10 @@ class PipelineReader {
  private:
   /// Whether the rest of the file can be understood.
   bool read_format(const JsonNode* format) {
+    if (format != nullptr && to_string(format->scalar) == std::to_string(kNewestFormat))
+      return true;
     if (!expect(format, Type::Number, "format", R"("format": 1)")) return true;
     const double number = number_of(*format);
-    if (number == kNewestFormat) return true;
     report("E016", *format, "format",
            fmt::format("the file has format {}, and this Framelane reads format {}", number,
                        kNewestFormat),

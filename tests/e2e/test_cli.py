@@ -319,3 +319,11 @@ def test_a_misspelt_key_of_a_module_is_reported(json_of, tmp_path):
     assert issue["code"] == "W200"
     assert "'device'" in issue["suggestion"]
     assert not json_of("validate", "p.json", "--json", "--strict", check=False)["success"]
+
+
+@pytest.mark.parametrize(("given", "valid"), [(1, True), (1.0, True), ("1", True), (2, False)])
+def test_the_format_number_may_be_spelt_as_any_integer(json_of, tmp_path, given, valid):
+    modules = {"a": {"type": "NullSource"}, "b": {"type": "StatSink"}}
+    pipeline = {"format": given, "modules": modules, "connections": [{"from": "a", "to": "b"}]}
+    (tmp_path / "p.json").write_text(json.dumps(pipeline))
+    assert json_of("validate", "p.json", "--json", check=False)["success"] == valid
