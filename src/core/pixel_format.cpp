@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/pixel_format_aliases.h"
 #include "core/text.h"
 
 namespace framelane {
@@ -33,12 +34,6 @@ constexpr PixelFormatInfo kFormats[] = {
 };
 static_assert(std::size(kFormats) == static_cast<size_t>(BayerRggb) + 1);
 
-constexpr std::pair<std::string_view, PixelFormat> kOtherNames[] = {
-    {"grey", Gray}, {"gray8", Gray},   {"mono", Gray},      {"grey16", Gray16},  {"rgb24", Rgb},
-    {"bgr24", Bgr}, {"i420", Yuv420p}, {"yuv420", Yuv420p}, {"yuv444", Yuv444p}, {"p010le", P010},
-    {"yuy2", Yuyv}, {"yuyv422", Yuyv}, {"uyvy422", Uyvy},
-};
-
 /// Ranks what a conversion throws away, and then what it adds for nothing.
 int conversion_loss(const PixelFormatInfo& from, const PixelFormatInfo& to) {
   int loss = 0;
@@ -66,7 +61,7 @@ std::optional<PixelFormat> parse_pixel_format(std::string_view name) {
   for (const PixelFormatInfo& format : kFormats) {
     if (format.name == lowered) return format.format;
   }
-  for (const auto& [other_name, format] : kOtherNames) {
+  for (const auto& [other_name, format] : kPixelFormatAliases) {
     if (other_name == lowered) return format;
   }
   return std::nullopt;

@@ -8,8 +8,6 @@ namespace {
 
 constexpr size_t kLongestQuote = 120;
 
-bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
-
 }  // namespace
 
 std::string quote(std::string_view text) {

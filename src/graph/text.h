@@ -13,6 +13,11 @@ namespace framelane {
 /// The most text that a pipeline may have, in either syntax.
 inline constexpr size_t kMaxPipelineBytes = size_t{16} << 20;
 
+/// Whether `byte` follows the first byte of a UTF-8 character.
+inline bool continues_character(char byte) {
+  return (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
+}
+
 /// `text` in single quotes for a message, shortened if it is long.
 std::string quote(std::string_view text);
 /// `Did you mean 'x'?` when a candidate is close to `name`, else `otherwise`.

@@ -6,13 +6,12 @@
 #include <array>
 
 #include "framelane/plan.h"
+#include "graph/text.h"
 
 namespace framelane {
 namespace {
 
 constexpr std::string_view kArrow = " → ";
-
-bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
 
 size_t width_of(std::string_view text) {
   return text.size() - std::ranges::count_if(text, continues_character);

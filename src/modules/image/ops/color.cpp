@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <optional>
 
+#include "core/text.h"
 #include "embedded/color_fragment.h"
 #include "modules/image/ops/fragments/color_fragment.h"
 #include "modules/image/ops/operation.h"
@@ -58,8 +58,7 @@ ColorTransform rgb_to_samples(const ImageFormat& format) {
 }  // namespace
 
 Color parse_color(std::string_view text) {
-  std::string spelling(text);
-  for (char& letter : spelling) letter = std::tolower(static_cast<unsigned char>(letter));
+  std::string spelling = lower_case(text);
   for (const auto& [name, value] : kColorNames) {
     if (spelling == name) spelling = value;
   }

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "core/pixel_format_aliases.h"
 #include "modules/image/ops/color.h"
 #include "modules/image/ops/cpu/recolor.h"
 #include "modules/image/ops/operation.h"
@@ -11,10 +12,6 @@ namespace {
 
 constexpr ColorMatrix kMatrices[] = {ColorMatrix::Bt601, ColorMatrix::Bt709, ColorMatrix::Bt2020};
 constexpr ColorRange kRanges[] = {ColorRange::Full, ColorRange::Limited};
-
-constexpr std::string_view kFormatAliases[] = {"grey",    "gray8",   "mono",   "grey16", "rgb24",
-                                               "bgr24",   "i420",    "yuv420", "yuv444", "yuy2",
-                                               "yuyv422", "uyvy422", "p010le"};
 
 template <class Enum, size_t kCount>
 std::optional<Enum> chosen(const Properties& properties, std::string_view name,
@@ -121,10 +118,8 @@ PropertySpec optional_choice(std::string name, const Values& values, std::string
 PropertySpec format_property() {
   PropertySpec spec = optional_choice("format", all_pixel_formats().values(),
                                       "The output's pixel format. Left out, it is the input's.");
-  for (const std::string_view alias : kFormatAliases) {
-    if (const auto format = parse_pixel_format(alias)) {
-      spec.choice_aliases.emplace(alias, to_string(*format));
-    }
+  for (const auto& [alias, format] : kPixelFormatAliases) {
+    spec.choice_aliases.emplace(alias, to_string(format));
   }
   return spec;
 }
