@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from image_files import Folders
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 
@@ -61,3 +62,8 @@ def shared():
         if folder.is_dir():
             return folder
     pytest.skip("there is no shared/ folder beside the repository")
+
+
+@pytest.fixture
+def folders(framelane, tmp_path, device):
+    return Folders(framelane, tmp_path, device)
