@@ -21,7 +21,8 @@ if(FRAMELANE_TESTS)
 endif()
 
 foreach(folder src/core src/graph src/plan src/run src/fuse src/cuda
-               src/modules/io src/modules/flow src/modules/image apps bench)
+               src/modules/io src/modules/flow src/modules/image src/modules/scan
+               src/modules/document src/compat apps bench)
   add_subdirectory(${folder})
 endforeach()
 if(FRAMELANE_TESTS)

@@ -22,6 +22,7 @@ endfunction()
 
 add_custom_target(engine-tests)
 
-foreach(folder support core graph plan run fuse cuda modules/io modules/flow modules/image)
+foreach(folder support core graph plan run fuse cuda modules/io modules/flow modules/image
+               modules/scan modules/document compat)
   add_subdirectory(${folder})
 endforeach()

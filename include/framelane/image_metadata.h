@@ -17,6 +17,9 @@ struct PngColor {
   std::optional<uint8_t> srgb_intent;  ///< `sRGB`, which overrides the other two.
 };
 
+/// How a file stored its pixels, where the decoded format does not tell.
+enum class StoredAs { Decoded, Bilevel, GrayAlpha, Palette };
+
 /// What an image file held beside its pixels. Decoders attach it and encoders write it back.
 struct ImageMetadata {
   static constexpr std::string_view kAttachmentName = "image-metadata";
@@ -28,6 +31,8 @@ struct ImageMetadata {
   double dpi_x = 0;  ///< Zero when the file gave none.
   double dpi_y = 0;
   PngColor png_color;
+  /// Encoders write a Bilevel picture with one bit a pixel, as long as it is all black and white.
+  StoredAs stored_as = StoredAs::Decoded;
 };
 
 }  // namespace framelane

@@ -1,0 +1,1 @@
+add_library(framelane-scan-restore INTERFACE)
