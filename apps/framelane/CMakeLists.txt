@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 
 add_executable(framelane-cli
   bench.cpp catalog.cpp describe.cpp doctor.cpp list_modules.cpp main.cpp pipeline_arguments.cpp
-  plan.cpp progress_bar.cpp run.cpp signal_watcher.cpp validate.cpp)
+  plan.cpp progress_bar.cpp run.cpp running.cpp signal_watcher.cpp validate.cpp)
 set_target_properties(framelane-cli PROPERTIES OUTPUT_NAME framelane)
 target_link_libraries(framelane-cli PRIVATE
   framelane CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)

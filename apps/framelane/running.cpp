@@ -1,0 +1,143 @@
+#include "running.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+
+#include "framelane/log.h"
+#include "output.h"
+#include "pipeline_arguments.h"
+#include "progress_bar.h"
+
+namespace framelane::cli {
+namespace {
+
+/// Whoever read standard output has gone, as `head` does. That needs no message.
+bool is_closed_pipe(const Diagnostic& diagnostic) { return diagnostic.code == "E615"; }
+
+bool is_input(const std::string& path, const Plan& plan) {
+  struct stat file {};
+  if (stat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode)) return false;
+  return std::ranges::any_of(plan.steps, [&](const PlanStep& step) {
+    const auto& reads_file = step.modules.front().facts.reads_file;
+    return reads_file && reads_file({file.st_dev, file.st_ino});
+  });
+}
+
+UsageError overwrites_input(std::string_view flag, const std::string& path) {
+  return UsageError{
+      fmt::format("{}: '{}' is an input of this run; choose another name", flag, path)};
+}
+
+/// The pipeline's own file is an input too.
+void prepare_report_file(std::string_view flag, const std::string& path,
+                         const RunArguments& arguments, const Plan& plan) {
+  const std::vector<std::string>& words = arguments.pipeline.words;
+  std::error_code ignored;
+  if (!words.empty() && std::filesystem::equivalent(path, words.front(), ignored)) {
+    throw overwrites_input(flag, path);
+  }
+  cli::prepare_report_file(flag, path, plan);
+}
+
+uint64_t total_named(const RunReport& report, std::string_view name) {
+  uint64_t total = 0;
+  for (const StepReport& step : report.steps) {
+    const auto found = step.named_counters.find(name);
+    if (found != step.named_counters.end()) total += found->second;
+  }
+  return total;
+}
+
+}  // namespace
+
+RunOptions options_of(const RunArguments& arguments) {
+  return {.device = parse_device(arguments.device),
+          .threads = arguments.threads,
+          .streams = arguments.streams,
+          .frame_limit = arguments.frames,
+          .strict = arguments.pipeline.strict,
+          .optimisations = chosen_optimisations(arguments.pipeline),
+          .trace_file = arguments.trace_file == "-" ? "/dev/stdout" : arguments.trace_file,
+          .on_diagnostic = [](const Diagnostic& diagnostic) {
+            if (!is_closed_pipe(diagnostic)) log(diagnostic.severity, to_string(diagnostic));
+          }};
+}
+
+void prepare_report_file(std::string_view flag, const std::string& path, const Plan& plan) {
+  if (path.empty() || path == "-") return;
+  if (is_input(path, plan)) throw overwrites_input(flag, path);
+  std::error_code error;
+  const std::filesystem::path folder = std::filesystem::absolute(path, error).parent_path();
+  std::filesystem::create_directories(folder, error);
+  const bool exists = access(path.c_str(), F_OK) == 0;
+  if (!error && access(exists ? path.c_str() : folder.c_str(), W_OK) != 0) {
+    error.assign(errno, std::generic_category());
+  }
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+    error = std::make_error_code(std::errc::is_a_directory);
+  }
+  if (error)
+    throw UsageError(fmt::format("{}: cannot write '{}': {}", flag, path, error.message()));
+}
+
+void write_stats(const RunReport& report, const std::string& path) {
+  if (path == "-") return print_line(to_json(report));
+  if (std::FILE* file = std::fopen(path.c_str(), "w")) {
+    print_line(to_json(report), file);
+    const bool written = std::ferror(file) == 0;
+    if (std::fclose(file) == 0 && written) return;
+  }
+  throw Error("E614", fmt::format("cannot write '{}': {}", path, std::strerror(errno)));
+}
+
+void log_summary(const RunReport& report, bool always) {
+  if (std::ranges::any_of(report.diagnostics, is_closed_pipe)) return;
+  const uint64_t passed_over = total_named(report, "passed_over");
+  if (!always && report.succeeded() && passed_over == 0) return;
+
+  std::string line = fmt::format("{} frame{} read, {} failed", report.frames_read,
+                                 report.frames_read == 1 ? "" : "s", report.frames_failed);
+  if (passed_over > 0) line += fmt::format(", {} passed over", passed_over);
+  if (const uint64_t skipped = total_named(report, "skipped"); skipped > 0) {
+    line += fmt::format(", {} skipped", skipped);
+  }
+  const double rate = static_cast<double>(report.frames_read) / std::max(report.seconds, 1e-9);
+  line += fmt::format(" in {:.2f} s ({:.1f} frames/s)", report.seconds, rate);
+  if (report.aborted || report.stopped) line += report.aborted ? "; aborted" : "; stopped early";
+  log(Severity::Warning, line);
+}
+
+RunReport run_watched(Pipeline& pipeline, SignalWatcher& signals, bool show_progress) {
+  const SignalWatcher::Subscription subscription(signals, [&] { pipeline.stop(); });
+  std::optional<ProgressBar> bar;
+  if (show_progress) bar.emplace(pipeline);
+  return pipeline.run();
+}
+
+ExitStatus run_graph(const Graph& graph, const RunArguments& arguments) {
+  if (arguments.verbose) set_log_threshold(Severity::Info);
+  if (arguments.quiet) set_log_threshold(Severity::Error);
+  SignalWatcher signals;
+  Pipeline pipeline(graph, options_of(arguments));
+  log_issues(pipeline.plan());
+  if (!pipeline.plan().is_valid()) return status_of(pipeline.plan());
+  prepare_report_file("--stats", arguments.stats_file, arguments, pipeline.plan());
+  prepare_report_file("--trace", arguments.trace_file, arguments, pipeline.plan());
+  if (arguments.verbose)
+    log(Severity::Info, "Final pipeline:\n" + plan_to_diagram(pipeline.plan()));
+
+  const bool on_terminal = isatty(STDERR_FILENO) != 0;
+  const RunReport report = run_watched(pipeline, signals, on_terminal && !arguments.quiet);
+  if (arguments.verbose) print_line(to_text(report), stderr);
+  log_summary(report, on_terminal || arguments.verbose);
+  if (!arguments.stats_file.empty()) write_stats(report, arguments.stats_file);
+  return report.succeeded() ? ExitStatus::Done : ExitStatus::Failed;
+}
+
+}  // namespace framelane::cli
