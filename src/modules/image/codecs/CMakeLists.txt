@@ -8,7 +8,7 @@ target_link_libraries(framelane-image-metadata PUBLIC framelane-core PRIVATE fmt
 
 add_library(framelane-image-codecs OBJECT
             image_decode.cpp image_encode.cpp codec.cpp output_buffer.cpp pixels.cpp signatures.cpp
-            bmp.cpp heif.cpp jpeg.cpp jpeg_huffman.cpp jpeg_scan_hook.cpp png.cpp pnm.cpp
+            bitmap.cpp bmp.cpp heif.cpp jpeg.cpp jpeg_huffman.cpp jpeg_scan_hook.cpp png.cpp pnm.cpp
             tiff_decode.cpp tiff_encode.cpp tiff_file.cpp webp.cpp)
 target_link_libraries(framelane-image-codecs PUBLIC framelane-core framelane-image-metadata
                       PRIVATE fmt::fmt PkgConfig::CODECS ${CMAKE_DL_LIBS})

@@ -199,6 +199,7 @@ void read_runs(const DecodeJob& job, const Header& header, const ImageView& imag
 }
 
 void read_metadata(DecodeJob& job, const Header& header) {
+  if (header.bits <= 8) job.metadata.stored_as = StoredAs::Palette;
   if (header.size >= kInfoHeader) {
     job.metadata.dpi_x = dpi_from_per_metre(field(job.file, 38));
     job.metadata.dpi_y = dpi_from_per_metre(field(job.file, 42));

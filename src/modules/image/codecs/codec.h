@@ -9,6 +9,7 @@
 
 #include "framelane/image_metadata.h"
 #include "framelane/step.h"
+#include "modules/image/codecs/bitmap.h"
 #include "modules/image/codecs/bytes.h"
 #include "modules/image/codecs/output_buffer.h"
 
@@ -60,6 +61,8 @@ struct EncodeJob {
   const ImageMetadata& metadata;
   OutputBuffer& output;
   Diagnostics& warnings;
+  /// The same pixels, when they are to be stored in one bit each by a format that can.
+  const Bitmap* bitmap = nullptr;
 
   /// Warns that each of these is left out, if the picture has it, since the format cannot hold it.
   void lose_resolution() const;

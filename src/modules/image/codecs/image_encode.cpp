@@ -21,15 +21,16 @@ struct Encoder {
   /// Below which a photo is unlikely to shrink. It sizes the first output buffer.
   size_t compression;
   void (*encode)(const EncodeJob&);
+  bool has_one_bit = false;  ///< Whether it reads EncodeJob::bitmap.
 };
 
 constexpr auto kEncoders = std::to_array<Encoder>({
     {"jpeg", "JPEG", {Gray, Rgb}, 4, encode_jpeg},
-    {"png", "PNG", kDecodedFormats, 2, encode_png},
-    {"tiff", "TIFF", kDecodedFormats, 2, encode_tiff},
+    {"png", "PNG", kDecodedFormats, 2, encode_png, true},
+    {"tiff", "TIFF", kDecodedFormats, 2, encode_tiff, true},
     {"webp", "WebP", {Rgb, Rgba}, 4, encode_webp},
     {"bmp", "BMP", {Gray, Rgb, Rgba}, 1, encode_bmp},
-    {"pnm", "PNM", {Gray, Gray16, Rgb, Rgb48}, 1, encode_pnm},
+    {"pnm", "PNM", {Gray, Gray16, Rgb, Rgb48}, 1, encode_pnm, true},
     {"ppm", "PPM", {Rgb, Rgb48}, 1, encode_pnm},
     {"pgm", "PGM", {Gray, Gray16}, 1, encode_pnm},
     {"pbm", "PBM", {Gray}, 8, encode_pbm},
@@ -45,7 +46,15 @@ const Encoder* find_encoder(std::string_view codec) {
 const Encoder& source_encoder(const FrameData& frame) {
   const auto* metadata = frame.find<ImageMetadata>();
   const Encoder* encoder = metadata != nullptr ? find_encoder(metadata->codec) : nullptr;
-  return encoder != nullptr ? *encoder : *find_encoder("png");
+  if (encoder == nullptr) return *find_encoder("png");
+  const bool lossy = encoder->codec == "jpeg" || encoder->codec == "webp";
+  return lossy && metadata->stored_as == StoredAs::Bilevel ? *find_encoder("png") : *encoder;
+}
+
+std::optional<Bitmap> bitmap_for(const Encoder& encoder, const FrameData& frame) {
+  const auto* metadata = frame.find<ImageMetadata>();
+  const bool bilevel = metadata != nullptr && metadata->stored_as == StoredAs::Bilevel;
+  return bilevel && encoder.has_one_bit ? exact_bitmap(frame.payload.image()) : std::nullopt;
 }
 
 /// The planner converts for a fixed codec, but cannot know each frame's under `format=source`.
@@ -85,8 +94,10 @@ class EncodeStep final : public Step {
     const ImageView image = pixels.image();
     Diagnostics warnings;
     const ImageMetadata metadata = metadata_to_write(*frame, image.format.pixels, strip_, warnings);
-    OutputBuffer output(context, image.format.packed_bytes() / encoder.compression);
-    encoder.encode({image, encoder.name, options_, metadata, output, warnings});
+    const std::optional<Bitmap> bitmap = bitmap_for(encoder, *frame);
+    OutputBuffer output(context, image.format.packed_bytes() / (bitmap ? 8 : encoder.compression));
+    encoder.encode(
+        {image, encoder.name, options_, metadata, output, warnings, bitmap ? &*bitmap : nullptr});
     report_warnings(std::move(warnings), frame->info, context);
     context.emit(with_payload(frame, output.finish(std::string(encoder.codec))));
   }

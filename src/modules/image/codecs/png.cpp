@@ -106,8 +106,22 @@ int read_other_chunk(png_structp png, png_unknown_chunkp chunk) {
   return is_ancillary ? 1 : 0;
 }
 
-/// Asks libpng for rows in one of the decoded formats, and returns which.
+StoredAs stored_as(const Session& session) {
+  const int type = png_get_color_type(session.png, session.chunks);
+  if (type == PNG_COLOR_TYPE_PALETTE) return StoredAs::Palette;
+  if ((type & PNG_COLOR_MASK_COLOR) != 0) return StoredAs::Decoded;
+  if (type != PNG_COLOR_TYPE_GRAY ||
+      png_get_valid(session.png, session.chunks, PNG_INFO_tRNS) != 0) {
+    return StoredAs::GrayAlpha;
+  }
+  return png_get_bit_depth(session.png, session.chunks) == 1 ? StoredAs::Bilevel
+                                                             : StoredAs::Decoded;
+}
+
+/// Asks libpng for rows in one of the decoded formats, and returns which. Bilevel rows stay
+/// packed, since libpng unpacks them slowly.
 PixelFormat choose_format(const Session& session) {
+  if (stored_as(session) == StoredAs::Bilevel) return PixelFormat::Gray;
   const int type = png_get_color_type(session.png, session.chunks);
   const bool alpha = (type & PNG_COLOR_MASK_ALPHA) != 0 ||
                      png_get_valid(session.png, session.chunks, PNG_INFO_tRNS) != 0;
@@ -118,18 +132,32 @@ PixelFormat choose_format(const Session& session) {
   return decoded_format((type & PNG_COLOR_MASK_COLOR) != 0, alpha, wide);
 }
 
-void read_rows(const Session& session, const ImageView& image) {
+void read_rows(const Session& session, const Plane& rows, size_t row_bytes, int height) {
   const int passes = png_set_interlace_handling(session.png);
   png_read_update_info(session.png, session.chunks);
-  if (png_get_rowbytes(session.png, session.chunks) != image.format.row_bytes(0)) {
+  if (png_get_rowbytes(session.png, session.chunks) != row_bytes) {
     png_error(session.png, "its chunks disagree about transparency");
   }
   for (int pass = 0; pass < passes; ++pass) {
-    for (int y = 0; y < image.format.height; ++y) {
-      png_read_row(session.png, image.planes[0].row(y), nullptr);
-    }
+    for (int y = 0; y < height; ++y) png_read_row(session.png, rows.row(y), nullptr);
   }
   png_read_end(session.png, session.chunks);
+}
+
+void read_pixels(Session& session, const DecodeJob& job) {
+  const ImageView image = job.pixels.image();
+  const int height = image.format.height;
+  const auto read = [&](const Plane& rows, size_t row_bytes) {
+    if (completes(session.target, [&] { read_rows(session, rows, row_bytes, height); })) return;
+    job.throw_damaged(session.message.data());
+  };
+  if (job.metadata.stored_as != StoredAs::Bilevel) {
+    return read(image.planes[0], image.format.row_bytes(0));
+  }
+  const size_t row_bytes = bitmap_row_bytes(image.format.width);
+  std::vector<uint8_t> bits(row_bytes * height);
+  read({bits.data(), static_cast<ptrdiff_t>(row_bytes)}, row_bytes);
+  unpack_bitmap(bits.data(), SetBit::White, image);
 }
 
 void read_metadata(const Session& session, DecodeJob& job) {
@@ -206,11 +234,20 @@ int color_type(const PixelFormatInfo& pixels) {
 }
 
 /// Several times faster than libpng's defaults, for slightly larger files.
-void compress_quickly(png_structp png) {
-  png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_PAETH);
+void compress_quickly(png_structp png, int bits) {
+  png_set_filter(png, PNG_FILTER_TYPE_BASE, bits == 1 ? PNG_FILTER_UP : PNG_FILTER_PAETH);
   png_set_compression_level(png, Z_BEST_SPEED);
   png_set_compression_strategy(png, Z_RLE);
   png_set_compression_buffer_size(png, size_t{64} << 10);
+}
+
+void write_rows(png_structp png, const EncodeJob& job) {
+  const size_t packed_row_bytes = bitmap_row_bytes(job.image.format.width);
+  if (job.bitmap != nullptr) png_set_invert_mono(png);
+  for (int y = 0; y < job.image.format.height; ++y) {
+    png_write_row(png, job.bitmap != nullptr ? &(*job.bitmap)[y * packed_row_bytes]
+                                             : job.image.planes[0].row(y));
+  }
 }
 
 }  // namespace
@@ -228,11 +265,10 @@ void decode_png(DecodeJob& job) {
   });
   if (!started) job.throw_damaged(session.message.data());
 
-  const ImageView image = job.allocate(format, png_get_image_width(session.png, session.chunks),
-                                       png_get_image_height(session.png, session.chunks));
-  if (!completes(session.target, [&] { read_rows(session, image); })) {
-    job.throw_damaged(session.message.data());
-  }
+  job.allocate(format, png_get_image_width(session.png, session.chunks),
+               png_get_image_height(session.png, session.chunks));
+  job.metadata.stored_as = stored_as(session);
+  read_pixels(session, job);
   read_metadata(session, job);
   if (session.animated) job.warn_of_more("frame");
 }
@@ -241,18 +277,18 @@ void encode_png(const EncodeJob& job) {
   Session session(Session::Direction::Write);
   const ImageFormat& format = job.image.format;
   const PixelFormatInfo& pixels = info(format.pixels);
+  const int bits = job.bitmap != nullptr ? 1 : pixels.bits;
   std::string xmp(job.metadata.xmp.begin(), job.metadata.xmp.end());
   const bool written = completes(session.target, [&] {
     png_set_write_fn(session.png, &job.output, write_bytes, [](png_structp) {});
-    png_set_IHDR(session.png, session.chunks, format.width, format.height, pixels.bits,
-                 color_type(pixels), PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE,
-                 PNG_FILTER_TYPE_BASE);
+    png_set_IHDR(session.png, session.chunks, format.width, format.height, bits, color_type(pixels),
+                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
     set_metadata(session, job.metadata, xmp);
-    compress_quickly(session.png);
+    compress_quickly(session.png, bits);
     png_write_info(session.png, session.chunks);
     write_color_chunks(session, job.metadata.png_color);
     if (pixels.bits == 16 && kSwapsBytes) png_set_swap(session.png);
-    for (int y = 0; y < format.height; ++y) png_write_row(session.png, job.image.planes[0].row(y));
+    write_rows(session.png, job);
     png_write_end(session.png, nullptr);
   });
   if (!written) job.throw_failed(session.message.data());

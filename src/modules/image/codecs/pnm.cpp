@@ -73,7 +73,7 @@ struct Header {
 
   /// Exact for binary files, and the least possible for plain ones.
   size_t row_bytes() const {
-    if (bitmap && !plain) return (width + 7) / 8;
+    if (bitmap && !plain) return bitmap_row_bytes(width);
     return width * channels * (max_value > 255 && !plain ? 2 : 1);
   }
 };
@@ -116,9 +116,7 @@ void read_plain(const Header& header, Scanner& scanner, const ImageView& image) 
 void read_binary(const Header& header, const uint8_t* data, const ImageView& image) {
   const size_t stride = header.row_bytes();
   if (header.bitmap) {
-    fill_samples<uint8_t>(image, 255, [=](int y, size_t i) -> uint32_t {
-      return packed_sample(data + y * stride, i, 1) != 0 ? 0 : 255;
-    });
+    unpack_bitmap(data, SetBit::Black, image);
   } else if (header.max_value == 255) {
     for (int y = 0; y < image.format.height; ++y) {
       std::copy_n(data + y * stride, stride, image.planes[0].row(y));
@@ -153,11 +151,13 @@ void decode_pnm(DecodeJob& job) {
     job.throw_damaged("it ends early");
   const ImageView image = job.allocate(
       decoded_format(header.channels == 3, false, header.max_value > 255), width, height);
+  if (header.bitmap) job.metadata.stored_as = StoredAs::Bilevel;
   if (header.plain) return read_plain(header, scanner, image);
   read_binary(header, scanner.rest().data(), image);
 }
 
 void encode_pnm(const EncodeJob& job) {
+  if (job.bitmap != nullptr) return encode_pbm(job);
   const PixelFormatInfo& pixels = info(job.image.format.pixels);
   write_header(job, pixels.channels == 1 ? 5 : 6, pixels.bits == 8 ? "255\n" : "65535\n");
   std::vector<uint8_t> big_endian(job.image.format.row_bytes(0));
@@ -177,14 +177,8 @@ void encode_pnm(const EncodeJob& job) {
 
 void encode_pbm(const EncodeJob& job) {
   write_header(job, 4, "");
-  const int width = job.image.format.width;
-  std::vector<uint8_t> bits((width + 7) / 8);
-  for (int y = 0; y < job.image.format.height; ++y) {
-    const uint8_t* row = job.image.planes[0].row(y);
-    std::ranges::fill(bits, 0);
-    for (int x = 0; x < width; ++x) bits[x / 8] |= (row[x] < 128 ? 0x80 : 0) >> x % 8;
-    job.output.append(bits);
-  }
+  if (job.bitmap != nullptr) return job.output.append(*job.bitmap);
+  job.output.append(threshold_to_bitmap(job.image));
 }
 
 }  // namespace framelane::codecs

@@ -33,6 +33,11 @@ struct Layout {
     const bool indexed = photometric == PHOTOMETRIC_PALETTE;
     return decoded_format(colors > 1 || indexed, alpha, bits > 8 && !indexed);
   }
+  StoredAs stored_as() const {
+    if (photometric == PHOTOMETRIC_PALETTE) return StoredAs::Palette;
+    if (colors == 1 && alpha) return StoredAs::GrayAlpha;
+    return colors == 1 && samples == 1 && bits == 1 ? StoredAs::Bilevel : StoredAs::Decoded;
+  }
   /// Whether stored rows are in pixel_format() already.
   bool is_direct() const {
     return (photometric == PHOTOMETRIC_MINISBLACK || photometric == PHOTOMETRIC_RGB) &&
@@ -196,6 +201,9 @@ class BlockReader {
       uint8_t* to = image_.planes[0].row(top + y) + left * pixel_bytes;
       if (layout_.is_direct()) {
         std::copy_n(from, count * pixel_bytes, to);
+      } else if (layout_.stored_as() == StoredAs::Bilevel) {
+        const bool inverse = layout_.photometric == PHOTOMETRIC_MINISWHITE;
+        unpack_bits(from, count, inverse ? SetBit::Black : SetBit::White, to);
       } else {
         convert(layout_, from, plane_bytes(), count, to);
       }
@@ -263,6 +271,7 @@ void decode_tiff(DecodeJob& job) {
   if (file.get() == nullptr) job.throw_damaged(file.error());
   const Layout layout = read_layout(file, job);
   read_metadata(file, job);
+  job.metadata.stored_as = layout.stored_as();
   // Tiles are read whole, and may overhang a small picture.
   check_pixel_limit(file.field<uint32_t>(TIFFTAG_TILEWIDTH, 0),
                     file.field<uint32_t>(TIFFTAG_TILELENGTH, 0),

@@ -1,4 +1,4 @@
-// Writing TIFF through libtiff: one page, in strips, deflated.
+// Writing TIFF through libtiff: one page, deflated or, if it is bilevel, as CCITT Group 4.
 #include <algorithm>
 #include <array>
 
@@ -14,15 +14,11 @@ constexpr size_t kStripBytes = size_t{256} << 10;
 /// Leaves room below 4 GiB for pixels that do not compress.
 constexpr size_t kLargestClassicPicture = 4'000'000'000;
 
-void set_layout(TIFF* tiff, const ImageFormat& format, int strip_rows) {
-  const PixelFormatInfo& pixels = info(format.pixels);
-  TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, format.width);
-  TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, format.height);
+void set_deflated_layout(TIFF* tiff, const PixelFormatInfo& pixels, int strip_rows) {
   TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, pixels.bits);
   TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, pixels.channels);
   TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC,
                pixels.channels == 1 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB);
-  TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
   TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, strip_rows);
   TIFFSetField(tiff, TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
   TIFFSetField(tiff, TIFFTAG_ZIPQUALITY, 1);
@@ -30,6 +26,37 @@ void set_layout(TIFF* tiff, const ImageFormat& format, int strip_rows) {
   if (pixels.has_alpha()) {
     const uint16_t straight = EXTRASAMPLE_UNASSALPHA;
     TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, &straight);
+  }
+}
+
+void write_deflated(const EncodeJob& job, const TiffFile& file) {
+  const ImageFormat& format = job.image.format;
+  const size_t row_bytes = format.row_bytes(0);
+  const int strip_rows = std::clamp<int>(kStripBytes / row_bytes, 1, format.height);
+  set_deflated_layout(file.get(), info(format.pixels), strip_rows);
+  std::vector<uint8_t> strip(row_bytes * strip_rows);
+  for (int top = 0; top < format.height; top += strip_rows) {
+    const int rows = std::min(strip_rows, format.height - top);
+    for (int y = 0; y < rows; ++y) {
+      std::copy_n(job.image.planes[0].row(top + y), row_bytes, &strip[y * row_bytes]);
+    }
+    if (TIFFWriteEncodedStrip(file.get(), top / strip_rows, strip.data(), rows * row_bytes) < 0) {
+      job.throw_failed(file.error());
+    }
+  }
+}
+
+/// In one strip, which a PDF file can take as it is.
+void write_group4(const EncodeJob& job, const TiffFile& file) {
+  TIFFSetField(file.get(), TIFFTAG_BITSPERSAMPLE, 1);
+  TIFFSetField(file.get(), TIFFTAG_SAMPLESPERPIXEL, 1);
+  TIFFSetField(file.get(), TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISWHITE);
+  TIFFSetField(file.get(), TIFFTAG_ROWSPERSTRIP, job.image.format.height);
+  TIFFSetField(file.get(), TIFFTAG_COMPRESSION, COMPRESSION_CCITTFAX4);
+  // libtiff changes its input only to swap bytes or to predict.
+  auto* bits = const_cast<uint8_t*>(job.bitmap->data());
+  if (TIFFWriteEncodedStrip(file.get(), 0, bits, std::ssize(*job.bitmap)) < 0) {
+    job.throw_failed(file.error());
   }
 }
 
@@ -56,21 +83,11 @@ void write_page(const EncodeJob& job, Bytes exif, bool big) {
   const TiffFile file(job.output, exif_byte_order(exif).value_or(ByteOrder::Little), big);
   if (file.get() == nullptr) job.throw_failed(file.error());
   if (!exif.empty()) job.output.append(exif.subspan(kTiffHeaderBytes));
-  const size_t row_bytes = format.row_bytes(0);
-  const int strip_rows = std::clamp<int>(kStripBytes / row_bytes, 1, format.height);
-  set_layout(file.get(), format, strip_rows);
+  TIFFSetField(file.get(), TIFFTAG_IMAGEWIDTH, format.width);
+  TIFFSetField(file.get(), TIFFTAG_IMAGELENGTH, format.height);
+  TIFFSetField(file.get(), TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
   set_metadata(file.get(), job.metadata);
-
-  std::vector<uint8_t> strip(row_bytes * strip_rows);
-  for (int top = 0; top < format.height; top += strip_rows) {
-    const int rows = std::min(strip_rows, format.height - top);
-    for (int y = 0; y < rows; ++y) {
-      std::copy_n(job.image.planes[0].row(top + y), row_bytes, &strip[y * row_bytes]);
-    }
-    if (TIFFWriteEncodedStrip(file.get(), top / strip_rows, strip.data(), rows * row_bytes) < 0) {
-      job.throw_failed(file.error());
-    }
-  }
+  (job.bitmap != nullptr ? write_group4 : write_deflated)(job, file);
   if (TIFFFlush(file.get()) == 0) job.throw_failed(file.error());
 }
 
