@@ -10,7 +10,7 @@
 
 namespace framelane::cli {
 
-enum class ExitStatus { Done = 0, InvalidPipeline = 1, Failed = 2, Usage = 3 };
+enum class ExitStatus { Done = 0, InvalidPipeline = 1, UnpaperFailed = 1, Failed = 2, Usage = 3 };
 
 class UsageError : public std::runtime_error {
  public:
@@ -67,6 +67,8 @@ ExitStatus validate(const ValidateArguments& arguments);
 ExitStatus list_modules(const ListModulesArguments& arguments);
 ExitStatus describe(const DescribeArguments& arguments);
 ExitStatus doctor();
+/// Reports its own errors.
+ExitStatus run_as_unpaper(const std::vector<std::string>& words);
 /// Becomes the benchmark program, so it returns only by throwing.
 [[noreturn]] void bench(std::span<char*> arguments);
 

@@ -3,13 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
+#include "modules/io/image_header.h"
 #include "modules/io/paths.h"
 
 namespace framelane::io {
 namespace {
 
 constexpr size_t kExamples = 3;
+constexpr size_t kSampledFiles = 8;
+/// Reaches past the EXIF data and colour profile of nearly any JPEG.
+constexpr size_t kHeaderBytes = size_t{256} << 10;
 
 std::string_view bytes_of(const FileIdentity& identity) {
   return {reinterpret_cast<const char*>(&identity), sizeof(identity)};
@@ -65,6 +70,28 @@ std::string FileList::describe_passed_over() const {
   std::string text = fmt::to_string(fmt::join(passed_over_examples_, ", "));
   if (passed_over_ > kExamples) text += fmt::format(" and {} more", passed_over_ - kExamples);
   return text;
+}
+
+Facts facts_of(const std::shared_ptr<const FileList>& files) {
+  return {.frame_count = files->size(),
+          .reads_file = [files](const FileIdentity& identity) { return files->contains(identity); },
+          .state = files};
+}
+
+void sample_headers(const FileList& files, Facts& facts) {
+  std::map<std::string_view, int> votes;
+  int most_votes = 0;
+  for (size_t position = 0; position < std::min(files.size(), kSampledFiles); ++position) {
+    const ImageHeader header = sniff_image_file(files.path(position), kHeaderBytes);
+    if (facts.width == 0) {
+      facts.width = header.width;
+      facts.height = header.height;
+    }
+    if (!header.codec.empty() && ++votes[header.codec] > most_votes) {
+      ++most_votes;
+      facts.codec = header.codec;
+    }
+  }
 }
 
 }  // namespace framelane::io

@@ -49,4 +49,9 @@ class FileList {
   std::vector<std::string> passed_over_examples_;
 };
 
+/// What FileReader needs from its probe to read `files` once.
+Facts facts_of(const std::shared_ptr<const FileList>& files);
+/// Fills in the size and the codec from the first few files.
+void sample_headers(const FileList& files, Facts& facts);
+
 }  // namespace framelane::io

@@ -1,22 +1,15 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <filesystem>
-#include <map>
 
 #include "framelane/module.h"
 #include "modules/io/find_files.h"
-#include "modules/io/image_header.h"
 #include "modules/io/paths.h"
 #include "modules/io/posix_file.h"
 #include "modules/io/read_steps.h"
 
 namespace framelane::io {
 namespace {
-
-constexpr size_t kSampledFiles = 8;
-/// Reaches past the EXIF data and colour profile of nearly any JPEG.
-constexpr size_t kHeaderBytes = size_t{256} << 10;
 
 /// Sends an empty frame that names each file, so that the next stage can read many at once.
 class ListStep final : public Step {
@@ -68,32 +61,14 @@ std::shared_ptr<FileList> list_standard_input() {
   return files;
 }
 
-void sample_headers(const FileList& files, Facts& facts) {
-  std::map<std::string_view, int> votes;
-  int most_votes = 0;
-  for (size_t position = 0; position < std::min(files.size(), kSampledFiles); ++position) {
-    const ImageHeader header = sniff_image_file(files.path(position), kHeaderBytes);
-    if (facts.width == 0) {
-      facts.width = header.width;
-      facts.height = header.height;
-    }
-    if (!header.codec.empty() && ++votes[header.codec] > most_votes) {
-      ++most_votes;
-      facts.codec = header.codec;
-    }
-  }
-}
-
 Facts probe(const Properties& properties) {
   const std::shared_ptr<const FileList> files =
       reads_standard_input(properties)
           ? list_standard_input()
           : find_files(resolve_user_path(properties.text("path")), properties.flag("recursive"));
   const auto repeat = static_cast<uint64_t>(properties.integer("repeat"));
-  Facts facts{
-      .frame_count = files->size() * repeat,
-      .reads_file = [files](const FileIdentity& identity) { return files->contains(identity); },
-      .state = files};
+  Facts facts = facts_of(files);
+  facts.frame_count = files->size() * repeat;
   if (!reads_pipe(properties, *files)) {
     sample_headers(*files, facts);
   } else if (repeat > 1) {

@@ -1,0 +1,172 @@
+#include "compat/unpaper/values.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <limits>
+#include <optional>
+
+#include "core/text.h"
+#include "framelane/diagnostic.h"
+
+namespace framelane::unpaper {
+namespace {
+
+struct Unit {
+  std::string_view name;
+  float inches;
+};
+
+constexpr std::array<Unit, 3> kUnits{
+    {{"in", 1}, {"cm", static_cast<float>(1 / 2.54)}, {"mm", static_cast<float>(1 / 25.4)}}};
+
+struct Paper {
+  std::string_view name;
+  std::string_view width;
+  std::string_view height;
+};
+
+constexpr std::array<Paper, 5> kPapers{{{"a5", "14.8cm", "21cm"},
+                                        {"a4", "21cm", "29.7cm"},
+                                        {"a3", "29.7cm", "42cm"},
+                                        {"letter", "8.5in", "11in"},
+                                        {"legal", "8.5in", "14in"}}};
+
+Error expected(std::string_view what) { return {"E031", fmt::format("expected {}", what)}; }
+
+/// Takes a number off the front of `text`, if one is there.
+template <class Number>
+std::optional<Number> take(std::string_view& text) {
+  std::string_view rest = trimmed(text);
+  if (rest.starts_with('+')) rest.remove_prefix(1);
+  Number number{};
+  const auto [end, problem] = std::from_chars(rest.data(), rest.data() + rest.size(), number);
+  if (problem != std::errc() || !std::isfinite(number)) return std::nullopt;
+  text = rest.substr(end - rest.data());
+  return number;
+}
+
+bool take_letter(std::string_view& text, char letter) {
+  if (!text.starts_with(letter)) return false;
+  text.remove_prefix(1);
+  return true;
+}
+
+/// Takes a length such as `6mm` off the front. The float steps are those that give unpaper's
+/// sizes, which are a pixel short of the exact ones at times.
+std::optional<double> take_physical_length(std::string_view& text, int64_t dpi) {
+  std::string_view rest = text;
+  const std::optional<float> length = take<float>(rest);
+  const auto* unit = std::ranges::find(kUnits, rest.substr(0, rest.find(',')), &Unit::name);
+  if (!length || unit == kUnits.end()) return std::nullopt;
+  text = rest.substr(unit->name.size());
+  return std::trunc(*length * unit->inches * static_cast<float>(dpi));
+}
+
+double parse_length(std::string_view text, int64_t dpi) {
+  if (const auto pixels = take_physical_length(text, dpi)) return *pixels;
+  if (const auto pixels = take<float>(text)) return std::trunc(*pixels);
+  throw expected("a size such as 2480,3508 or 21cm,29.7cm, or a5, a4, a3, letter or legal");
+}
+
+/// Up to `most` values with commas between, each taken off the text by `take_one`.
+template <class Take>
+std::vector<double> parse_several(std::string_view text, size_t most, const Take& take_one) {
+  std::vector<double> values;
+  while (values.size() < most && (values.empty() || take_letter(text, ','))) {
+    const std::optional<double> value = take_one(text);
+    if (!value) break;
+    values.push_back(*value);
+  }
+  if (values.empty()) throw expected("a number");
+  return values;
+}
+
+}  // namespace
+
+int64_t parse_integer(std::string_view text) {
+  if (const auto number = take<int>(text)) return *number;
+  throw expected("a whole number of at most nine digits");
+}
+
+double parse_real(std::string_view text) { return parse_reals(text).front(); }
+
+std::vector<double> parse_reals(std::string_view text) {
+  return parse_several(text, 2, take<double>);
+}
+
+std::vector<double> parse_pixels(std::string_view text, size_t most, int64_t dpi) {
+  return parse_several(text, most, [dpi](std::string_view& rest) -> std::optional<double> {
+    if (const auto pixels = take_physical_length(rest, dpi)) return pixels;
+    return take<int>(rest);
+  });
+}
+
+std::vector<double> parse_size(std::string_view text, int64_t dpi) {
+  const auto size = [dpi](std::string_view width, std::string_view height) {
+    return std::vector{parse_length(width, dpi), parse_length(height, dpi)};
+  };
+  for (const Paper& paper : kPapers) {
+    if (text == paper.name) return size(paper.width, paper.height);
+    if (text == std::string(paper.name) + "-landscape") return size(paper.height, paper.width);
+  }
+  const size_t comma = text.find(',');
+  if (comma == std::string_view::npos) return size(text, text);
+  return size(text.substr(0, comma), text.substr(comma + 1));
+}
+
+std::string parse_directions(std::string_view text) {
+  const bool horizontal = text.find('h') != std::string_view::npos;
+  const bool vertical = text.find('v') != std::string_view::npos;
+  if (horizontal) return vertical ? "both" : "horizontal";
+  if (vertical) return "vertical";
+  throw expected("h, v or h,v");
+}
+
+std::string parse_edges(std::string_view text) {
+  std::vector<std::string_view> edges;
+  for (const std::string_view edge : {"left", "top", "right", "bottom"}) {
+    if (text.find(edge) != std::string_view::npos) edges.push_back(edge);
+  }
+  if (edges.empty()) throw expected("some of left, top, right and bottom");
+  return fmt::to_string(fmt::join(edges, ","));
+}
+
+NumberList NumberList::parse(std::string_view text) {
+  NumberList list;
+  for (std::string_view part : split_list(text, ",;")) {
+    const std::optional<int> first = take<int>(part);
+    const std::optional<int> last = take_letter(part, '-') ? take<int>(part) : first;
+    if (!first || !last || *first < 0 || *last < *first || !part.empty()) {
+      throw expected("numbers and rising ranges, such as 1,3,5-9");
+    }
+    list.ranges_.push_back({*first, *last});
+  }
+  if (list.ranges_.empty()) {
+    list.ranges_.push_back(
+        {std::numeric_limits<int64_t>::min(), std::numeric_limits<int64_t>::max()});
+  }
+  return list;
+}
+
+bool NumberList::contains(int64_t number) const {
+  return std::ranges::any_of(
+      ranges_, [number](const auto& range) { return range[0] <= number && number <= range[1]; });
+}
+
+void NumberList::append(int64_t number) {
+  if (ranges_.empty() || ranges_.back()[1] != number - 1) ranges_.push_back({number, number});
+  ranges_.back()[1] = number;
+}
+
+std::string NumberList::to_string() const {
+  std::string text;
+  for (const auto& [first, last] : ranges_) {
+    text += fmt::format("{}{}-{}", text.empty() ? "" : ",", first, last);
+  }
+  return text;
+}
+
+}  // namespace framelane::unpaper

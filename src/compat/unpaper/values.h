@@ -1,0 +1,43 @@
+// The forms that the values of unpaper's options take. All throw Error E031 for text with no
+// number, or no name, where one belongs. As in unpaper, other text after a number ends the value.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace framelane::unpaper {
+
+int64_t parse_integer(std::string_view text);
+double parse_real(std::string_view text);
+/// One or two reals.
+std::vector<double> parse_reals(std::string_view text);
+/// The leading whole numbers of `a,b,...`, at most `most`. One in `in`, `cm` or `mm` is converted.
+std::vector<double> parse_pixels(std::string_view text, size_t most, int64_t dpi);
+/// A paper's name, or one or two lengths, as a width and a height in pixels.
+std::vector<double> parse_size(std::string_view text, int64_t dpi);
+/// `horizontal`, `vertical` or `both`.
+std::string parse_directions(std::string_view text);
+/// Those of left, top, right and bottom that `text` holds, with commas between.
+std::string parse_edges(std::string_view text);
+
+/// Numbers and ranges, such as `1,3,5-9`.
+class NumberList {
+ public:
+  /// Empty text is every number.
+  static NumberList parse(std::string_view text);
+
+  bool contains(int64_t number) const;
+  /// The first as written. The list must not be empty.
+  int64_t front() const { return ranges_.front()[0]; }
+  /// Lengthens the last range where it can.
+  void append(int64_t number);
+  std::string to_string() const;
+
+ private:
+  std::vector<std::array<int64_t, 2>> ranges_;
+};
+
+}  // namespace framelane::unpaper
