@@ -1,0 +1,156 @@
+#include "clean.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "clean_report.h"
+#include "core/text.h"
+#include "framelane/log.h"
+#include "output.h"
+#include "pipeline_arguments.h"
+#include "running.h"
+
+namespace framelane::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using Settings = CleanArguments::Settings;
+
+/// `path` as a writer's template that stands for exactly that name.
+std::string literal(std::string_view path) {
+  std::string text;
+  for (const char letter : path) text.append(letter == '{' || letter == '}' ? 2 : 1, letter);
+  return text;
+}
+
+bool is_template(const std::string& output) {
+  return output.find("{name}") != std::string::npos || output.find("{index") != std::string::npos;
+}
+
+bool is_folder(const std::string& output) {
+  std::error_code error;
+  if (fs::exists(output, error)) return fs::is_directory(output, error);
+  return output.ends_with('/') || (!is_template(output) && !fs::path(output).has_extension());
+}
+
+bool holds_many_pages(const std::string& file) {
+  const std::string extension = lower_case(fs::path(file).extension().string());
+  return extension == ".pdf" || extension == ".tif" || extension == ".tiff";
+}
+
+std::string output_template(const CleanArguments& arguments) {
+  const std::string& output = arguments.output;
+  if (output.empty() || output == "-") {
+    throw UsageError(fmt::format("OUT is '{}'; expected the name of a file or a folder", output));
+  }
+  if (is_folder(output)) {
+    return literal((fs::path(output) / "").string()) + "{dir}/{name}." +
+           (arguments.format.empty() ? "{ext}" : arguments.format);
+  }
+  if (!arguments.format.empty()) {
+    throw UsageError(fmt::format(
+        "--format is for a folder of outputs, but '{}' is a file, whose extension decides",
+        output));
+  }
+  if (is_template(output)) return output;
+  std::error_code ignored;
+  const bool splits = arguments.cleaner.contains("split");
+  if (!holds_many_pages(output) && (splits || fs::is_directory(arguments.input, ignored))) {
+    throw UsageError(fmt::format(
+        "'{}' holds one page, but {} can give more; make OUT a folder (end it with /), a PDF or a "
+        "TIFF",
+        output, splits ? "--split" : "a folder"));
+  }
+  return literal(output);
+}
+
+/// `out.pdf`, `out/` and `out/{name}.png` all give `out-report`.
+fs::path default_report_folder(const std::string& output) {
+  fs::path beside = output;
+  if (!is_folder(output) && is_template(output)) {
+    beside = fs::path(output.substr(0, output.find('{'))).parent_path() / ".";
+  } else if (!is_folder(output)) {
+    beside.replace_extension();
+  }
+  beside = fs::absolute(beside).lexically_normal();
+  return (beside.has_filename() ? beside : beside.parent_path()) += "-report";
+}
+
+/// Adds a module, fed by a pin of `from` unless that is empty.
+void add(Graph& graph, const std::string& id, const std::string& type, const Settings& settings,
+         const std::string& from = {}, const std::string& pin = {}) {
+  GraphModule& module = graph.modules.emplace_back(GraphModule{.id = id, .type = type});
+  for (const auto& [name, value] : settings) module.properties.push_back({name, value});
+  if (!from.empty()) graph.connections.push_back({.from = from, .from_pin = pin, .to = id});
+}
+
+void add_thumbnails(Graph& graph, const CleanReport& report, const std::string& moment,
+                    const std::string& pin) {
+  const int64_t side = CleanReport::kThumbnailSide;
+  const std::string path =
+      literal(report.folder().string()) + '/' + CleanReport::thumbnail_name("{index}", moment);
+  add(graph, "shrink_" + moment, "Resize",
+      {{"width", side}, {"height", side}, {"mode", std::string("fit")}}, "clean", pin);
+  add(graph, "write_" + moment, "FileWriter",
+      {{"path", path}, {"quality", int64_t{80}}, {"metadata", std::string("strip")}},
+      "shrink_" + moment);
+}
+
+Graph make_graph(CleanArguments arguments, const std::optional<CleanReport>& report) {
+  arguments.reader["path"] = arguments.input;
+  arguments.writer["path"] = output_template(arguments);
+  Graph graph{.name = "clean"};
+  add(graph, "read", "DocumentReader", arguments.reader);
+  add(graph, "clean", "PageClean", arguments.cleaner, "read");
+  add(graph, "write", "DocumentWriter", arguments.writer, "clean");
+  if (!report) return graph;
+  add(graph, "write_findings", "FileWriter", {{"path", literal(report->findings_path().string())}},
+      "clean", "findings");
+  add_thumbnails(graph, *report, "before", "originals");
+  add_thumbnails(graph, *report, "after", "output");
+  return graph;
+}
+
+/// With a report, all flagged pages are named at the end, and not the first few as they come.
+RunOptions options_for(const CleanArguments& arguments) {
+  RunOptions options = options_of(arguments.run);
+  if (!arguments.report) return options;
+  options.on_diagnostic = [show = options.on_diagnostic](const Diagnostic& diagnostic) {
+    if (diagnostic.code != CleanReport::kFlaggedCode) show(diagnostic);
+  };
+  return options;
+}
+
+std::optional<CleanReport> report_for(const CleanArguments& arguments) {
+  if (!arguments.report) return std::nullopt;
+  if (arguments.report->empty()) return CleanReport(default_report_folder(arguments.output));
+  return CleanReport(*arguments.report);
+}
+
+}  // namespace
+
+ExitStatus clean(const CleanArguments& arguments) {
+  const RunArguments& run = arguments.run;
+  if (run.verbose) set_log_threshold(Severity::Info);
+  if (run.quiet) set_log_threshold(Severity::Error);
+  const std::optional<CleanReport> report = report_for(arguments);
+  SignalWatcher signals;
+  Pipeline pipeline(make_graph(arguments, report), options_for(arguments));
+  const Plan& plan = pipeline.plan();
+  log_issues(plan);
+  if (!plan.is_valid()) return status_of(plan);
+  prepare_report_file("--stats", run.stats_file, plan);
+  if (report) report->prepare(plan);
+
+  const bool is_watched = isatty(STDERR_FILENO) != 0 && !run.quiet;
+  const RunReport result = run_watched(pipeline, signals, is_watched);
+  if (report) report->finish(result);
+  if (run.verbose) print_line(to_text(result), stderr);
+  log_summary(result, is_watched || run.verbose);
+  if (!run.stats_file.empty()) write_stats(result, run.stats_file);
+  return result.succeeded() ? ExitStatus::Done : ExitStatus::Failed;
+}
+
+}  // namespace framelane::cli

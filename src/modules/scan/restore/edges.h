@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "modules/scan/restore/edge_profile.h"
+#include "modules/scan/sheet/pixel_ops.h"
+
+namespace framelane::scan {
+
+/// Points on the paper's left, top, right and bottom edge; none where that was not seen.
+using Outline = std::array<std::vector<Point>, 4>;
+
+/// What the scanner saw around the paper.
+class Edges {
+ public:
+  Edges(const Raster& page, const EdgeLevels& levels, Resolution resolution);
+
+  /// Adds the points where the paper was seen to begin.
+  void extend(Outline& outline) const;
+  /// `page` has the size of the one that was measured. Returns how many pixels were painted.
+  int64_t paint(PixelOps& ops, const Raster& page, Color color) const;
+
+ private:
+  const std::vector<int>& depths(PageSide side) const {
+    return sides_[static_cast<size_t>(side)].depths;
+  }
+
+  std::array<EdgeProfile, 4> sides_;
+};
+
+}  // namespace framelane::scan

@@ -1,0 +1,108 @@
+#include "modules/scan/restore/skew.h"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "modules/scan/restore/line_search.h"
+
+namespace framelane::scan {
+namespace {
+
+constexpr size_t kMostSpots = 40'000;
+constexpr double kLeastContrast = 3;
+/// So many letters must stand on one line, within this share of their height.
+constexpr size_t kLettersInALine = 8;
+constexpr double kBaselinePlay = 0.25;
+constexpr double kLargestDisagreement = 1 * kDegree;
+
+/// Letters as read in one direction. For lines that run down the page, x and y are swapped.
+struct Lettering {
+  std::vector<Spot> feet;   ///< A sample of the pixels with no ink below them.
+  std::vector<Spot> bases;  ///< The middle of each letter's lowest row.
+  LineDirection direction;
+};
+
+/// Keeps a random sample, in random order, the same on every run. Each spot moves at random within
+/// its pixel, or else the pixel rows themselves would look like perfectly straight lines.
+void sample(std::vector<Spot>& spots) {
+  std::minstd_rand random;
+  const size_t kept = std::min(kMostSpots, spots.size());
+  for (size_t at = 0; at < kept; ++at) {
+    std::swap(spots[at], spots[at + random() % (spots.size() - at)]);
+    spots[at].y += static_cast<float>(random()) / static_cast<float>(std::minstd_rand::max());
+  }
+  spots.resize(kept);
+}
+
+Spot spot_at(int x, int y) { return {static_cast<float>(x), static_cast<float>(y)}; }
+
+void collect(const Marks& marks, Resolution resolution, Lettering& across, Lettering& down) {
+  std::vector<uint8_t> letters;
+  for (const Mark& mark : marks.marks) {
+    letters.push_back(is_letter(mark, resolution) ? 1 : 0);
+    if (letters.back() == 0) continue;
+    across.bases.push_back(spot_at((mark.box.left + mark.box.right) / 2, mark.box.bottom));
+    down.bases.push_back(spot_at((mark.box.top + mark.box.bottom) / 2, mark.box.right));
+  }
+  for (const MarkRun& run : marks.runs) {
+    if (letters[run.mark] == 0) continue;
+    // Where the scan cuts letters off, they line up with it and not with each other.
+    if (run.right + 1 < marks.plane.width) down.feet.push_back(spot_at(run.y, run.right));
+    if (run.y + 1 == marks.plane.height) continue;
+    for (int x = run.left; x <= run.right; ++x) {
+      if (!marks.plane.test(x, run.y + 1)) across.feet.push_back(spot_at(x, run.y));
+    }
+  }
+}
+
+bool has_a_line(const Lettering& lettering, double letter_height) {
+  const double slope = std::tan(lettering.direction.angle);
+  std::vector<double> places;
+  places.reserve(lettering.bases.size());
+  for (const Spot base : lettering.bases) places.push_back(base.y - base.x * slope);
+  std::ranges::sort(places);
+  for (size_t last = kLettersInALine - 1; last < places.size(); ++last) {
+    const double spread = places[last] - places[last + 1 - kLettersInALine];
+    if (spread <= kBaselinePlay * letter_height) return true;
+  }
+  return false;
+}
+
+/// Straightening one of two facing pages could make the other worse.
+bool halves_disagree(const std::vector<Spot>& feet, int width, double letter_height) {
+  std::vector<Spot> left;
+  std::vector<Spot> right;
+  for (const Spot foot : feet)
+    (2 * foot.x < static_cast<float>(width) ? left : right).push_back(foot);
+  const LineDirection one = find_line_direction(left, letter_height);
+  const LineDirection other = find_line_direction(right, letter_height);
+  return std::min(one.contrast, other.contrast) >= kLeastContrast &&
+         std::abs(one.angle - other.angle) >
+             std::max(kLargestDisagreement, one.uncertainty + other.uncertainty);
+}
+
+}  // namespace
+
+std::optional<double> find_skew(const Marks& marks, Resolution resolution) {
+  const LetterSizes letters = measure_letters(marks, resolution);
+  if (letters.count < kLettersInALine) return std::nullopt;
+  const double height = letters.median_height;
+  Lettering across;
+  Lettering down;
+  collect(marks, resolution, across, down);
+  for (Lettering* lettering : {&across, &down}) {
+    sample(lettering->feet);
+    lettering->direction = find_line_direction(lettering->feet, height);
+  }
+
+  const bool is_sideways = down.direction.contrast > across.direction.contrast;
+  const Lettering& best = is_sideways ? down : across;
+  if (best.direction.contrast < kLeastContrast || !has_a_line(best, height)) return std::nullopt;
+  const bool may_be_a_spread = !is_sideways && marks.plane.width > marks.plane.height;
+  if (may_be_a_spread && halves_disagree(best.feet, marks.plane.width, height)) return std::nullopt;
+  const double angle = refine_line_direction(best.feet, height, best.direction);
+  return is_sideways ? 0 - angle : angle;
+}
+
+}  // namespace framelane::scan
