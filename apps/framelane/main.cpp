@@ -4,8 +4,10 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
 #include <limits>
 
+#include "clean.h"
 #include "commands.h"
 #include "framelane/diagnostic.h"
 #include "framelane/version.h"
@@ -97,6 +99,10 @@ void add_verb(CLI::App& app, const std::string& name, const std::string& help,
 
 ExitStatus parse_and_run(int argc, char** argv) {
   const std::string first = argc > 1 ? argv[1] : "";
+  if (argc > 0 && std::filesystem::path(argv[0]).filename() == "unpaper") {
+    return run_as_unpaper({argv + 1, argv + argc});
+  }
+  if (first == "unpaper") return run_as_unpaper({argv + 2, argv + argc});
   if (first == "bench") bench({argv + 2, argv + argc});
 
   ExitStatus status = ExitStatus::Done;
@@ -104,6 +110,7 @@ ExitStatus parse_and_run(int argc, char** argv) {
   app.set_version_flag("--version", "framelane " + std::string(version()));
   app.require_subcommand(0, 1);
   add_verb(app, "run", "Run a pipeline", run, status);
+  add_verb(app, "clean", "Clean scanned pages: a file, a folder or a PDF", clean, status);
   add_verb(app, "plan", "Show where each step would run, and why", plan, status);
   add_verb(app, "validate", "Check a pipeline", validate, status);
   add_verb(app, "list-modules", "List the module types", list_modules, status);
@@ -111,6 +118,7 @@ ExitStatus parse_and_run(int argc, char** argv) {
   app.add_subcommand("doctor", "Check this installation and its GPU")->callback([&] {
     status = doctor();
   });
+  app.add_subcommand("unpaper", "Clean scans with unpaper's options, and its results");
   app.add_subcommand("bench", "Run the benchmarks");
   app.footer(
       "Example:\n  framelane run 'FileReader path=photos/ ! Resize width=960 ! "
