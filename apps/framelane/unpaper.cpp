@@ -27,9 +27,12 @@ void show(const Diagnostic& diagnostic) {
                   diagnostic.fix.empty() ? "" : "\n  ", diagnostic.fix));
 }
 
-/// Callers take anything on standard error for a failure, and nobody expects PNM to keep metadata.
-void show_unless_lost_metadata(const Diagnostic& diagnostic) {
-  if (diagnostic.code < "W701" || diagnostic.code > "W704") show(diagnostic);
+void show_while_running(Diagnostic diagnostic) {
+  // Callers take anything on standard error for a failure, and nobody expects PNM to keep metadata.
+  const bool is_lost_metadata = diagnostic.code >= "W701" && diagnostic.code <= "W704";
+  const bool is_kept_text_page = diagnostic.code == "W640" && !diagnostic.fix.empty();
+  if (is_kept_text_page) diagnostic.fix = "Add --pdf-text-pages to clean it as a picture.";
+  if (!is_lost_metadata) show(diagnostic);
 }
 
 void install_link(const std::filesystem::path& folder) {
@@ -114,7 +117,7 @@ class Session {
     RunOptions run_options = options_of({.device = options_.device,
                                          .threads = static_cast<int>(options_.threads),
                                          .streams = static_cast<int>(options_.streams)});
-    run_options.on_diagnostic = show_unless_lost_metadata;
+    run_options.on_diagnostic = show_while_running;
     run_options.registry = &registry;
     Pipeline pipeline(make_graph(job, options_, listener, registry), std::move(run_options));
     for (const Diagnostic& issue : pipeline.plan().issues) {

@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <fstream>
 
-#include "framelane/registry.h"
 #include "modules/io/image_header.h"
 
 namespace framelane::unpaper {
@@ -35,14 +34,18 @@ bool has_second_directory(std::ifstream& file, std::string_view head) {
 }
 
 uint64_t ask_document_reader(const std::string& path) {
-  const ModuleSchema* reader = Registry::shared().find("DocumentReader");
-  if (reader == nullptr) throw Error("E100", "the document family is not installed", "Run make.");
+  const ModuleSchema& reader = installed_module(Registry::shared(), "DocumentReader");
   Properties given;
   given.set("path", literal_path(path));
-  return reader->probe(reader->complete(given)).frame_count.value_or(0);
+  return reader.probe(reader.complete(given)).frame_count.value_or(0);
 }
 
 }  // namespace
+
+const ModuleSchema& installed_module(Registry& registry, const std::string& type) {
+  if (const ModuleSchema* schema = registry.find(type)) return *schema;
+  throw Error("E100", "the module " + type + " is not installed", "Build Framelane with make.");
+}
 
 std::string literal_path(const std::string& path) {
   return path == "-" || path.starts_with('~') ? "./" + path : path;

@@ -3,8 +3,12 @@
 #include <cstdint>
 #include <string>
 
+#include "framelane/registry.h"
+
 namespace framelane::unpaper {
 
+/// Throws Error if there is none.
+const ModuleSchema& installed_module(Registry& registry, const std::string& type);
 /// `path` as a module's property that means this very file, and not a stream or a home folder.
 std::string literal_path(const std::string& path);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compat/unpaper/documents.h"
 #include "framelane/document_page.h"
 #include "framelane/image_metadata.h"
 #include "modules/io/file_list.h"
@@ -23,14 +24,11 @@ class PickStep final : public Step {
  public:
   explicit PickStep(const Job& job) : wanted_(inputs_of(job)) {}
 
-  StepTraits traits() const override {
-    return {.kind = StepKind::Serial, .cheap = true, .takes_opaque = true};
-  }
+  StepTraits traits() const override { return {.kind = StepKind::Serial, .cheap = true}; }
 
   void process(Frame frame, StepContext& context) override {
     const uint64_t page = frame->find<DocumentPage>()->number;
-    for (; next_ < wanted_.size() && wanted_[next_]->page <= page; ++next_) {
-      if (wanted_[next_]->page < page) continue;  // The reader has reported that page as failed.
+    for (; next_ < wanted_.size() && wanted_[next_]->page == page; ++next_) {
       FrameData picked = *frame;
       picked.info.index = next_;
       context.emit(make_frame(std::move(picked)));
@@ -72,9 +70,7 @@ class DropAlphaStep final : public Step {
 }  // namespace
 
 ModuleSchema listed_file_reader(const Job& job, Registry& registry) {
-  const ModuleSchema* file_reader = registry.find("FileReader");
-  if (file_reader == nullptr) throw Error("E100", "the io family is not installed", "Run make.");
-  ModuleSchema schema = *file_reader;
+  ModuleSchema schema = installed_module(registry, "FileReader");
   schema.name = "ListedFileReader";
   schema.probe = [&job](const Properties&) {
     const auto files = std::make_shared<io::FileList>("");
@@ -91,15 +87,21 @@ ModuleSchema listed_file_reader(const Job& job, Registry& registry) {
   return schema;
 }
 
-ModuleSchema page_picker(const Job& job) {
-  const uint64_t count = job.sheets.size() * job.sheets.front().inputs.size();
-  return {
-      .name = "PickPages",
-      .pins =
-          {.inputs = {{.name = "input", .kinds = {FrameKind::Encoded}, .memory = PinMemory::Any}},
-           .outputs = {{.name = "output", .memory = PinMemory::Any}}},
-      .probe = [count](const Properties&) { return Facts{.frame_count = count}; },
-      .create = [&job](const StepSetup&) { return make_stages(std::make_unique<PickStep>(job)); }};
+ModuleSchema picking_document_reader(const Job& job, Registry& registry) {
+  ModuleSchema schema = installed_module(registry, "DocumentReader");
+  schema.name = "PickingDocumentReader";
+  schema.probe = [&job, probe = schema.probe](const Properties& properties) {
+    Facts facts = probe(properties);
+    facts.frame_count = inputs_of(job).size();
+    return facts;
+  };
+  schema.create = [&job, create = schema.create](const StepSetup& setup) {
+    // The first stage only lists the pages, so those that are dropped are never rendered.
+    Stages stages = create(setup);
+    stages.insert(stages.begin() + 1, std::make_unique<PickStep>(job));
+    return stages;
+  };
+  return schema;
 }
 
 ModuleSchema alpha_dropper() {

@@ -8,8 +8,8 @@ namespace framelane::unpaper {
 
 /// FileReader, reading the job's inputs in place of those that its path stands for.
 ModuleSchema listed_file_reader(const Job& job, Registry& registry);
-/// Of a document's pages, sends the job's inputs, and numbers them anew.
-ModuleSchema page_picker(const Job& job);
+/// DocumentReader, sending only the pages that are the job's inputs, numbered anew.
+ModuleSchema picking_document_reader(const Job& job, Registry& registry);
 /// Keeps the grey of pictures that were stored as grey and alpha, as unpaper does.
 ModuleSchema alpha_dropper();
 /// Whether any of the job's files is of a format that can store grey and alpha.

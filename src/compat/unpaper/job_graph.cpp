@@ -88,11 +88,10 @@ class Builder {
 
   std::string add_document_reader() {
     const bool keeps_text = !options_.render_text_pages && can_keep_text_pages(job_, options_);
-    const std::string read = add("read", "DocumentReader",
-                                 {{"path", literal_path(job_.first_input().path)},
-                                  {"pdf_dpi", options_.pdf_dpi},
-                                  {"text_pages", keeps_text ? "keep" : "render"}});
-    return add("pick", own(page_picker(job_)), {}, read);
+    return add("read", own(picking_document_reader(job_, registry_)),
+               {{"path", literal_path(job_.first_input().path)},
+                {"pdf_dpi", options_.pdf_dpi},
+                {"text_pages", keeps_text ? "keep" : "render"}});
   }
 
   void add_writer(const std::string& format, const std::string& from) {

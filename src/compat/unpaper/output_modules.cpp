@@ -27,6 +27,18 @@ void supply_resolution(FrameData& page, double dpi) {
   page.attach(std::make_shared<const ImageMetadata>(std::move(metadata)));
 }
 
+/// Without its ties to the document that it came from, which the writer would copy.
+Frame as_whole_document(const FrameData& page) {
+  FrameData alone{.info = page.info, .payload = page.payload};
+  if (const Attachment* metadata = page.attachment(ImageMetadata::kAttachmentName)) {
+    alone.attach(*metadata);
+  }
+  const auto* place = page.find<DocumentPage>();
+  alone.attach(std::make_shared<const DocumentPage>(
+      DocumentPage{.lossy = place != nullptr && place->lossy}));
+  return make_frame(std::move(alone));
+}
+
 size_t sheet_position(const FrameInfo& input, const Job& job) {
   return input.index / job.sheets.front().inputs.size();
 }
@@ -76,11 +88,9 @@ class NamePagesStep final : public Step {
     const auto pin = static_cast<int>(std::ranges::find(formats_, format) - formats_.begin());
     if (format != "pdf") return context.emit_on(pin, make_frame(std::move(page)));
 
-    const FrameInfo document = page.info;
-    page.attach(std::make_shared<const DocumentPage>());
-    context.emit_event({EventKind::BeginDocument, document});
-    context.emit_on(pin, make_frame(std::move(page)));
-    context.emit_event({EventKind::EndDocument, document});
+    context.emit_event({EventKind::BeginDocument, page.info});
+    context.emit_on(pin, as_whole_document(page));
+    context.emit_event({EventKind::EndDocument, page.info});
   }
 
   const Job& job_;
