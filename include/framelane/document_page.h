@@ -16,6 +16,7 @@ struct DocumentPage {
   uint32_t number = 1;  ///< From 1.
   uint32_t count = 1;   ///< Of the document's pages, opaque ones included.
   DocumentKind kind = DocumentKind::Image;
+  bool lossy = false;  ///< The document held it as JPEG or the like, however the frame is encoded.
 };
 
 }  // namespace framelane

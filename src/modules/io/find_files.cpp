@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <set>
 
+#include "core/text.h"
 #include "modules/io/image_header.h"
 #include "modules/io/paths.h"
 #include "modules/io/posix_file.h"
@@ -56,7 +57,10 @@ Glob parse_glob(const std::string& path) {
 /// folder, so the walk always ends.
 class Walk {
  public:
-  Walk(const Glob& glob, FileList& files) : glob_(glob), files_(files) {}
+  Walk(const Glob& glob, Wanted wanted, FileList& files)
+      : glob_(glob), wanted_(wanted), files_(files) {}
+
+  bool met_pdf() const { return met_pdf_; }
 
   void run() {
     Folder root;
@@ -112,7 +116,7 @@ class Walk {
     const size_t last = glob_.levels.size() - 1;
     if (!folder.levels.contains(last) || !matches(last, name)) return;
     std::string path = folder.path + name;
-    if (hides(last, name) || !is_picture(path, status)) return files_.pass_over(std::move(path));
+    if (hides(last, name) || !is_wanted(path, status)) return files_.pass_over(std::move(path));
     files_.add(path);
     files_.add_identity(identity_of(status));
   }
@@ -147,24 +151,35 @@ class Walk {
   }
 
   /// `status` is zero for a broken link, which goes by its name.
-  bool is_picture(const std::string& path, const struct stat& status) const {
+  bool is_wanted(const std::string& path, const struct stat& status) {
     if (status.st_mode != 0 && !S_ISREG(status.st_mode)) return false;
-    return is_image_extension(split_path(path).extension) ||
+    const std::string_view extension = split_path(path).extension;
+    if (lower_case(extension) == "pdf") {
+      met_pdf_ = true;
+      if (wanted_ == Wanted::Documents) return true;
+    }
+    return is_image_extension(extension) ||
            !sniff_image_file(glob_.root + path, kMagicBytes).codec.empty();
   }
 
   const Glob& glob_;
+  Wanted wanted_;
   FileList& files_;
+  bool met_pdf_ = false;
   std::vector<Folder> pending_;
 };
 
-std::shared_ptr<FileList> find_matches(const std::string& path, const Glob& glob) {
+std::shared_ptr<FileList> find_matches(const std::string& path, const Glob& glob, Wanted wanted) {
   auto files = std::make_shared<FileList>(glob.root);
-  Walk(glob, *files).run();
+  Walk walk(glob, wanted, *files);
+  walk.run();
   if (files->size() == 0) {
-    std::string message = fmt::format("'{}' has no images to read", path);
+    std::string message = fmt::format("'{}' has no images{} to read", path,
+                                      wanted == Wanted::Documents ? " or PDF files" : "");
     if (files->passed_over() > 0) message += "; passed over " + files->describe_passed_over();
-    throw Error("E601", message, "Check the path. To read subfolders, use recursive=true or **.");
+    throw Error("E601", message,
+                walk.met_pdf() ? "Read PDF files with DocumentReader."
+                               : "Check the path. To read subfolders, use recursive=true or **.");
   }
   files->sort_naturally();
   return files;
@@ -184,11 +199,11 @@ std::shared_ptr<FileList> list_one_file(const std::string& path, const struct st
 
 }  // namespace
 
-std::shared_ptr<FileList> find_files(const std::string& path, bool recursive) {
+std::shared_ptr<FileList> find_files(const std::string& path, bool recursive, Wanted wanted) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0) {
     const int error = errno;
-    if (has_wildcard(path)) return find_matches(path, parse_glob(path));
+    if (has_wildcard(path)) return find_matches(path, parse_glob(path), wanted);
     throw Error("E600", fmt::format("cannot read '{}': {}", path, error_text(error)),
                 "Check the path. A relative one starts at the working folder.");
   }
@@ -197,7 +212,7 @@ std::shared_ptr<FileList> find_files(const std::string& path, bool recursive) {
   Glob glob{.root = path.ends_with('/') ? path : path + '/'};
   if (recursive) glob.levels.emplace_back(kAnyFolders);
   glob.levels.emplace_back("*");
-  return find_matches(path, glob);
+  return find_matches(path, glob, wanted);
 }
 
 }  // namespace framelane::io

@@ -7,8 +7,12 @@
 
 namespace framelane::io {
 
-/// The files that `path` stands for, in natural order: itself, a folder's pictures (with those of
+/// What is taken from a folder or a glob. Documents are pictures and PDF files.
+enum class Wanted { Pictures, Documents };
+
+/// The files that `path` stands for, in natural order: itself, a folder's files (with those of
 /// its subfolders if `recursive`) or a glob's. Throws Error when there are none.
-std::shared_ptr<FileList> find_files(const std::string& path, bool recursive);
+std::shared_ptr<FileList> find_files(const std::string& path, bool recursive,
+                                     Wanted wanted = Wanted::Pictures);
 
 }  // namespace framelane::io

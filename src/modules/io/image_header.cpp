@@ -130,12 +130,16 @@ ImageHeader sniff_image(std::string_view bytes) {
   return {};
 }
 
-ImageHeader sniff_image_file(const std::string& path, size_t length) {
+std::string read_file_start(const std::string& path, size_t length) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (!file) return {};
   std::string bytes(length, '\0');
   bytes.resize(std::max<ssize_t>(pread(file.get(), bytes.data(), length, 0), 0));
-  return sniff_image(bytes);
+  return bytes;
+}
+
+ImageHeader sniff_image_file(const std::string& path, size_t length) {
+  return sniff_image(read_file_start(path, length));
 }
 
 bool is_image_extension(std::string_view extension) {

@@ -13,6 +13,8 @@ struct ImageHeader {
 
 /// What the first bytes of a file tell. They may be cut short anywhere.
 ImageHeader sniff_image(std::string_view bytes);
+/// Up to `length` bytes of a regular file; none if it cannot be read.
+std::string read_file_start(const std::string& path, size_t length);
 /// Sniffs up to `length` bytes of a regular file. One that cannot be read is no image.
 ImageHeader sniff_image_file(const std::string& path, size_t length);
 /// Whether pictures have this extension, in any letter case, even if Framelane cannot decode them.

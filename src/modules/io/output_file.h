@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,10 @@ struct OverwritePolicy {
   /// Files that must not be replaced. Empty protects none.
   std::function<bool(const FileIdentity&)> is_protected;
 };
+
+inline std::string_view as_text(std::span<const uint8_t> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
 
 /// Whether `path` is standard output, a device or a pipe, which are written in place.
 bool is_stream(const std::string& path);

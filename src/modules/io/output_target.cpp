@@ -39,6 +39,10 @@ const OutputFormat* format_named(std::string_view name) {
 }
 
 [[noreturn]] void throw_unknown_extension(const std::string& path) {
+  if (lower_case(path).ends_with(".pdf")) {
+    throw Error("E610", fmt::format("'{}' is a PDF file, which gathers pages", path),
+                "Write it with DocumentWriter.");
+  }
   std::string known;
   for (const OutputFormat& format : kFormats) {
     for (const std::string_view extension : {format.extension, format.other_extension}) {
@@ -63,17 +67,6 @@ const OutputFormat* choose_format(const std::string& path, const Properties& pro
   throw_unknown_extension(path);
 }
 
-/// A folder stands for files in it that are named like their sources.
-std::string full_template(const Properties& properties) {
-  std::string path = resolve_user_path(properties.text("path"));
-  std::error_code ignored;
-  if (path != kStandardStream && !path.ends_with('/') &&
-      std::filesystem::is_directory(path, ignored)) {
-    path += '/';
-  }
-  return path.ends_with('/') ? path + "{name}.{ext}" : path;
-}
-
 /// The source's extension or, failing that, the one that suits the content.
 std::string_view own_extension(const FrameData& frame) {
   const auto* encoded = std::get_if<EncodedFormat>(&frame.payload.format);
@@ -95,8 +88,18 @@ std::string_view own_extension(const FrameData& frame) {
 
 std::span<const OutputFormat> output_formats() { return kFormats; }
 
+std::string output_template(const Properties& properties) {
+  std::string path = resolve_user_path(properties.text("path"));
+  std::error_code ignored;
+  if (path != kStandardStream && !path.ends_with('/') &&
+      std::filesystem::is_directory(path, ignored)) {
+    path += '/';
+  }
+  return path.ends_with('/') ? path + "{name}.{ext}" : path;
+}
+
 OutputTarget::OutputTarget(const Properties& properties)
-    : OutputTarget(full_template(properties), properties) {}
+    : OutputTarget(output_template(properties), properties) {}
 
 OutputTarget::OutputTarget(const std::string& path, const Properties& properties)
     : path_(path),

@@ -21,6 +21,9 @@ struct OutputFormat {
 
 std::span<const OutputFormat> output_formats();
 
+/// The `path` property. A folder stands for files in it that are named like their sources.
+std::string output_template(const Properties& properties);
+
 /// Where a FileWriter's frames go, and in what form.
 class OutputTarget {
  public:

@@ -1,58 +1,10 @@
 #include "modules/io/write_steps.h"
 
-#include <fmt/format.h>
-
-#include <filesystem>
-#include <mutex>
-
-#include "modules/io/fingerprint_set.h"
+#include "modules/io/name_claims.h"
 #include "modules/io/record_json.h"
 
 namespace framelane::io {
 namespace {
-
-/// The output names that a run has used. Thread-safe.
-class NameClaims {
- public:
-  /// A run makes all its steps before a frame moves, so writers share a table until it is used.
-  static std::shared_ptr<NameClaims> for_new_writer() {
-    static std::mutex mutex;
-    static std::weak_ptr<NameClaims> latest;
-    const std::lock_guard lock(mutex);
-    std::shared_ptr<NameClaims> claims = latest.lock();
-    if (!claims || !claims->empty()) latest = claims = std::make_shared<NameClaims>();
-    return claims;
-  }
-
-  /// Throws Error if the name is taken.
-  void claim(const std::string& path) {
-    const std::string key = (working_folder_ / path).lexically_normal().string();
-    const std::lock_guard lock(mutex_);
-    if (names_.insert(key)) return;
-    throw Error("E611",
-                fmt::format("'{}' is already the name of an earlier output, which is kept", path),
-                "Make the names differ with {name}, {ext}, {dir} or {index} in the path.");
-  }
-
- private:
-  static std::filesystem::path working_folder() {
-    std::error_code ignored;
-    return std::filesystem::current_path(ignored);
-  }
-
-  bool empty() {
-    const std::lock_guard lock(mutex_);
-    return names_.empty();
-  }
-
-  const std::filesystem::path working_folder_ = working_folder();
-  std::mutex mutex_;
-  FingerprintSet names_;
-};
-
-std::string_view as_text(const uint8_t* bytes, size_t size) {
-  return {reinterpret_cast<const char*>(bytes), size};
-}
 
 /// Rows are collected, so that a narrow picture does not cost a system call for each.
 void write_packed_planes(const ImageView& image, OutputFile& file) {
@@ -60,7 +12,7 @@ void write_packed_planes(const ImageView& image, OutputFile& file) {
   std::string chunk;
   for (int plane = 0; plane < info(image.format.pixels).plane_count; ++plane) {
     for (int y = 0; y < image.format.plane_height(plane); ++y) {
-      chunk += as_text(image.planes[plane].row(y), image.format.row_bytes(plane));
+      chunk += as_text({image.planes[plane].row(y), image.format.row_bytes(plane)});
       if (chunk.size() < kChunkBytes) continue;
       file.write(chunk);
       chunk.clear();
@@ -74,8 +26,7 @@ void write_content(const FrameData& frame, const OutputFormat& format, OutputFil
   if (frame.payload.kind() == FrameKind::Image) {
     return write_packed_planes(frame.payload.image(), file);
   }
-  const std::span<const uint8_t> bytes = frame.payload.bytes();
-  file.write(as_text(bytes.data(), bytes.size()));
+  file.write(as_text(frame.payload.bytes()));
 }
 
 /// Sees the frames in order, so that the first to want a name always gets it.

@@ -3,15 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "modules/image/codecs/exif.h"
 #include "modules/image/codecs/policy.h"
 
 namespace framelane::codecs {
 namespace {
-
-constexpr double kMetresPerInch = 0.0254;
 
 void lose(const EncodeJob& job, MetadataPart part) {
   job.warnings.push_back(
@@ -33,13 +30,15 @@ void DecodeJob::set_exif(Bytes block) {
   orientation = exif_orientation(metadata.exif);
 }
 
-void DecodeJob::warn_of_more(std::string_view unit) {
+void DecodeJob::warn_of_more(std::string_view unit, std::string_view fix) {
   warnings.push_back(
       {.severity = Severity::Warning,
        .code = "W700",
        .message = fmt::format("the {} file has more than one {}; only the first is decoded",
                               format_name, unit),
-       .fix = fmt::format("split it into a file for each {} to process them all", unit)});
+       .fix = fix.empty()
+                  ? fmt::format("split it into a file for each {} to process them all", unit)
+                  : std::string(fix)});
 }
 
 void DecodeJob::throw_damaged(std::string_view detail) const {
@@ -79,15 +78,6 @@ void EncodeJob::throw_failed(std::string_view detail) const {
       "E704",
       fmt::format("cannot encode {} as {}: {}", to_string(image.format), format_name, detail),
       "write another format, or a smaller picture");
-}
-
-double dpi_from_per_metre(uint32_t per_metre) {
-  const double dpi = per_metre * kMetresPerInch;
-  return per_metre_from_dpi(std::round(dpi)) == per_metre ? std::round(dpi) : dpi;
-}
-
-uint32_t per_metre_from_dpi(double dpi) {
-  return static_cast<uint32_t>(std::lround(std::min<double>(dpi / kMetresPerInch, INT32_MAX)));
 }
 
 }  // namespace framelane::codecs

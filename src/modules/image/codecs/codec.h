@@ -37,8 +37,8 @@ struct DecodeJob {
   ImageView allocate(PixelFormat format, int64_t width, int64_t height);
   /// Sets the EXIF block and the orientation in it.
   void set_exif(Bytes block);
-  /// Warns that the file has more than one `unit`, such as a page.
-  void warn_of_more(std::string_view unit);
+  /// Warns that the file has more than one `unit`, such as a page. `fix` replaces the usual one.
+  void warn_of_more(std::string_view unit, std::string_view fix = {});
 
   [[noreturn]] void throw_damaged(std::string_view detail) const;
   /// `variant` is a noun phrase, such as `12-bit JPEG`.
@@ -89,10 +89,6 @@ void encode_png(const EncodeJob& job);
 void encode_pnm(const EncodeJob& job);
 void encode_tiff(const EncodeJob& job);
 void encode_webp(const EncodeJob& job);
-
-/// The whole number of dots per inch that gives `per_metre`, if there is one.
-double dpi_from_per_metre(uint32_t per_metre);
-uint32_t per_metre_from_dpi(double dpi);
 
 /// Runs `calls` into a C library that fails by jumping to `target`, and says whether they ended.
 /// The jump runs no destructors, so `calls` must hold no object that has one across a library call.

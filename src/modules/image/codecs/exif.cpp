@@ -192,6 +192,37 @@ int exif_orientation(Bytes exif) {
   return value >= 1 && value <= 8 ? static_cast<int>(value) : 1;
 }
 
+std::vector<uint8_t> exif_with_orientation(int orientation) {
+  if (orientation == 1) return {};
+  // The header, then a directory of one entry: tag, type SHORT, count and value.
+  return {'I',
+          'I',
+          42,
+          0,
+          8,
+          0,
+          0,
+          0,
+          1,
+          0,
+          0x12,
+          1,
+          3,
+          0,
+          1,
+          0,
+          0,
+          0,
+          static_cast<uint8_t>(orientation),
+          0,
+          0,
+          0,
+          0,
+          0,
+          0,
+          0};
+}
+
 void reset_exif_orientation(std::span<uint8_t> exif) {
   const auto field = find_orientation(exif);
   if (field) store_uint(exif.subspan(field->offset, field->size), 1, field->order);

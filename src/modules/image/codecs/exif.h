@@ -18,6 +18,8 @@ constexpr size_t kTiffHeaderBytes = 8;
 std::optional<ByteOrder> exif_byte_order(std::span<const uint8_t> exif);
 /// From 1 to 8. A missing or meaningless tag gives 1, which is upright.
 int exif_orientation(std::span<const uint8_t> exif);
+/// A block with that tag alone; empty for 1.
+std::vector<uint8_t> exif_with_orientation(int orientation);
 /// Sets the tag, if there is one, to upright.
 void reset_exif_orientation(std::span<uint8_t> exif);
 /// Does the same to the copy of the tag that an XMP packet may hold.

@@ -20,6 +20,10 @@ const FileType& decodable_type(Bytes file) {
                 "BMP, PNM, HEIC or AVIF",
                 "check that the file is an image, and that its first bytes are intact");
   }
+  if (type->name == "PDF") {
+    throw Error("E702", "cannot decode PDF files as one picture",
+                "read them with DocumentReader, which sends a frame for each page");
+  }
   if (type->decode == nullptr) DecodeJob::throw_unsupported(fmt::format("{} files", type->name));
   return *type;
 }
@@ -74,7 +78,7 @@ ModuleSchema decode_schema() {
                         .formats = kDecodedFormats}}},
       .properties = {{.name = "max_pixels",
                       .type = PropertyType::Int,
-                      .default_value = int64_t{1} << 29,
+                      .default_value = kDefaultMaxPixels,
                       .min = 1,
                       .help = "Refuses a file whose header claims more pixels than this."},
                      {.name = "autorotate",

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "framelane/document_page.h"
 #include "framelane/module.h"
 #include "modules/image/codecs/codec.h"
 #include "modules/image/codecs/pixels.h"
@@ -57,6 +58,19 @@ std::optional<Bitmap> bitmap_for(const Encoder& encoder, const FrameData& frame)
   return bilevel && encoder.has_one_bit ? exact_bitmap(frame.payload.image()) : std::nullopt;
 }
 
+bool was_lossy(const FrameData& frame) {
+  const auto* metadata = frame.find<ImageMetadata>();
+  const auto* page = frame.find<DocumentPage>();
+  return (metadata != nullptr && metadata->codec == "jpeg") || (page != nullptr && page->lossy);
+}
+
+/// Among the encodings that a PDF file takes as they are.
+const Encoder& pdf_encoder(const FrameData& frame, bool bilevel, bool may_be_lossy) {
+  static constexpr Encoder kOpaquePng{"png", "PNG", {Gray, Gray16, Rgb, Rgb48}, 2, encode_png};
+  if (bilevel) return *find_encoder("tiff");
+  return may_be_lossy && was_lossy(frame) ? *find_encoder("jpeg") : kOpaquePng;
+}
+
 /// The planner converts for a fixed codec, but cannot know each frame's under `format=source`.
 Payload in_format_for(const Encoder& encoder, const Payload& pixels, StepContext& context) {
   const ImageView given = pixels.image();
@@ -86,15 +100,15 @@ class EncodeStep final : public Step {
         options_{.quality = static_cast<int>(properties.integer("quality")),
                  .subsampling = parse_subsampling(properties.text("subsampling")),
                  .lossless = properties.flag("lossless")},
-        strip_(properties.text("metadata") == "strip") {}
+        strip_(properties.text("metadata") == "strip"),
+        container_(properties.text("container")) {}
 
   void process(Frame frame, StepContext& context) override {
-    const Encoder& encoder = encoder_ != nullptr ? *encoder_ : source_encoder(*frame);
+    const auto [encoder, bitmap] = choose(*frame);
     const Payload pixels = in_format_for(encoder, frame->payload, context);
     const ImageView image = pixels.image();
     Diagnostics warnings;
     const ImageMetadata metadata = metadata_to_write(*frame, image.format.pixels, strip_, warnings);
-    const std::optional<Bitmap> bitmap = bitmap_for(encoder, *frame);
     OutputBuffer output(context, image.format.packed_bytes() / (bitmap ? 8 : encoder.compression));
     encoder.encode(
         {image, encoder.name, options_, metadata, output, warnings, bitmap ? &*bitmap : nullptr});
@@ -103,9 +117,30 @@ class EncodeStep final : public Step {
   }
 
  private:
+  struct Choice {
+    const Encoder& encoder;
+    std::optional<Bitmap> bitmap;
+  };
+
+  bool goes_into_pdf(const FrameData& frame) const {
+    if (container_ != kSourceFormat) return container_ == "pdf";
+    const auto* page = frame.find<DocumentPage>();
+    return page != nullptr && page->kind == DocumentKind::Pdf;
+  }
+
+  Choice choose(const FrameData& frame) const {
+    if (goes_into_pdf(frame)) {
+      std::optional<Bitmap> bitmap = exact_bitmap(frame.payload.image());
+      return {pdf_encoder(frame, bitmap.has_value(), encoder_ == nullptr), std::move(bitmap)};
+    }
+    const Encoder& encoder = encoder_ != nullptr ? *encoder_ : source_encoder(frame);
+    return {encoder, bitmap_for(encoder, frame)};
+  }
+
   const Encoder* encoder_;  ///< Null to follow each frame's source.
   EncodeOptions options_;
   bool strip_;
+  std::string container_;
 };
 
 std::vector<std::string> format_names() {
@@ -146,6 +181,13 @@ std::vector<PropertySpec> encode_properties() {
        .default_value = std::string("keep"),
        .choices = {"keep", "strip"},
        .help = "Whether the source's EXIF, ICC profile, XMP and resolution are written."},
+      {.name = "container",
+       .type = PropertyType::Choice,
+       .default_value = std::string("none"),
+       .choices = {"none", "pdf", std::string(kSourceFormat)},
+       .help = "Set by DocumentWriter. `pdf` writes what a PDF file takes as it is: Group 4 TIFF "
+               "if black and white, JPEG for a lossy source under format=source, or else PNG. "
+               "`source` does so for pages that came from a PDF."},
   };
 }
 

@@ -224,4 +224,17 @@ std::vector<uint8_t> jpeg_header_segments(const ImageMetadata& metadata, Diagnos
   return out;
 }
 
+std::vector<uint8_t> jpeg_header_with(Bytes file, const ImageMetadata& metadata,
+                                      Diagnostics& lost) {
+  std::vector<uint8_t> out = jpeg_header_segments(metadata, lost);
+  out.insert(out.begin(), {0xFF, kStartOfImage});
+  size_t offset = 2;
+  while (const auto segment = next_segment(file, offset)) {
+    if (segment->marker >= kApp0 && segment->marker <= kApp2) continue;
+    append_segment(out, static_cast<Marker>(segment->marker), {segment->content});
+    if (segment->marker == kStartOfScan) break;
+  }
+  return out;
+}
+
 }  // namespace framelane::codecs

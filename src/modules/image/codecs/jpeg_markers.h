@@ -44,4 +44,8 @@ bool has_jpeg_end(std::span<const uint8_t> file, const JpegHeader& header);
 /// warning to `lost` for each thing that does not fit.
 std::vector<uint8_t> jpeg_header_segments(const ImageMetadata& metadata, Diagnostics& lost);
 
+/// A grey or YCbCr file up to `header.scan_offset`, with `metadata` in place of its own.
+std::vector<uint8_t> jpeg_header_with(std::span<const uint8_t> file, const ImageMetadata& metadata,
+                                      Diagnostics& lost);
+
 }  // namespace framelane::codecs

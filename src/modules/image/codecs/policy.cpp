@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdlib>
 #include <utility>
 
@@ -13,6 +14,7 @@
 namespace framelane::codecs {
 namespace {
 
+constexpr double kMetresPerInch = 0.0254;
 constexpr size_t kIccColorSpaceOffset = 16;
 constexpr const char* kStripFix =
     "set metadata=strip on the writer to leave metadata out on purpose";
@@ -72,6 +74,15 @@ ImageMetadata metadata_to_write(const FrameData& frame, PixelFormat stored, bool
         MetadataPart::Icc, fmt::format("it does not describe {} pixels", gray ? "grey" : "RGB")));
   }
   return metadata;
+}
+
+double dpi_from_per_metre(uint32_t per_metre) {
+  const double dpi = per_metre * kMetresPerInch;
+  return per_metre_from_dpi(std::round(dpi)) == per_metre ? std::round(dpi) : dpi;
+}
+
+uint32_t per_metre_from_dpi(double dpi) {
+  return static_cast<uint32_t>(std::lround(std::min<double>(dpi / kMetresPerInch, INT32_MAX)));
 }
 
 Diagnostic lost_metadata(MetadataPart part, std::string_view reason) {

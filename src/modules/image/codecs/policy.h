@@ -10,6 +10,8 @@
 
 namespace framelane::codecs {
 
+inline constexpr int64_t kDefaultMaxPixels = int64_t{1} << 29;
+
 /// Throws Error E703 if a header claims more than `max_pixels`, or a side above kMaxImageSide.
 void check_pixel_limit(int64_t width, int64_t height, int64_t max_pixels);
 
@@ -27,6 +29,10 @@ ImageMetadata metadata_to_write(const FrameData& frame, PixelFormat stored, bool
 inline bool has_resolution(const ImageMetadata& metadata) {
   return metadata.dpi_x > 0 && metadata.dpi_y > 0;
 }
+
+/// The whole number of dots per inch that gives `per_metre`, if there is one.
+double dpi_from_per_metre(uint32_t per_metre);
+uint32_t per_metre_from_dpi(double dpi);
 
 enum class MetadataPart { Icc, Resolution, Exif, Xmp };
 

@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <memory>
 
@@ -254,14 +253,8 @@ void read_metadata(const TiffFile& file, DecodeJob& job) {
   if (job.metadata.exif.empty() && file.field<uint64_t>(TIFFTAG_EXIFIFD, 0) != 0) {
     job.warnings.push_back(lost_metadata(MetadataPart::Exif, "it cannot be read from this TIFF"));
   }
-  const auto unit = file.field<uint16_t>(TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
-  const auto dpi = [&](uint32_t tag) {
-    const double value = file.field<float>(tag, 0);
-    if (unit == RESUNIT_NONE || !std::isfinite(value)) return 0.0;
-    return unit == RESUNIT_CENTIMETER ? value * 2.54 : value;
-  };
-  job.metadata.dpi_x = dpi(TIFFTAG_XRESOLUTION);
-  job.metadata.dpi_y = dpi(TIFFTAG_YRESOLUTION);
+  job.metadata.dpi_x = file.dpi(TIFFTAG_XRESOLUTION);
+  job.metadata.dpi_y = file.dpi(TIFFTAG_YRESOLUTION);
 }
 
 }  // namespace
@@ -286,7 +279,8 @@ void decode_tiff(DecodeJob& job) {
     read_converted(file, job);
   }
   if (layout.premultiplied) unpremultiply(image);
-  if (TIFFLastDirectory(file.get()) == 0) job.warn_of_more("page");
+  if (TIFFLastDirectory(file.get()) == 0)
+    job.warn_of_more("page", "read it with DocumentReader to process every page");
 }
 
 }  // namespace framelane::codecs

@@ -60,22 +60,6 @@ void write_group4(const EncodeJob& job, const TiffFile& file) {
   }
 }
 
-void set_block(TIFF* tiff, uint32_t tag, Bytes block) {
-  if (!block.empty()) TIFFSetField(tiff, tag, static_cast<uint32_t>(block.size()), block.data());
-}
-
-void set_metadata(TIFF* tiff, const ImageMetadata& metadata) {
-  set_block(tiff, TIFFTAG_ICCPROFILE, metadata.icc);
-  set_block(tiff, TIFFTAG_XMLPACKET, metadata.xmp);
-  const int orientation = exif_orientation(metadata.exif);
-  if (orientation != 1) TIFFSetField(tiff, TIFFTAG_ORIENTATION, orientation);
-  if (has_resolution(metadata)) {
-    TIFFSetField(tiff, TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
-    TIFFSetField(tiff, TIFFTAG_XRESOLUTION, metadata.dpi_x);
-    TIFFSetField(tiff, TIFFTAG_YRESOLUTION, metadata.dpi_y);
-  }
-}
-
 /// Writes a whole file. `exif` goes right after the header and sets the byte order, which keeps
 /// every offset in it true, even those inside a maker's notes.
 void write_page(const EncodeJob& job, Bytes exif, bool big) {
@@ -86,7 +70,7 @@ void write_page(const EncodeJob& job, Bytes exif, bool big) {
   TIFFSetField(file.get(), TIFFTAG_IMAGEWIDTH, format.width);
   TIFFSetField(file.get(), TIFFTAG_IMAGELENGTH, format.height);
   TIFFSetField(file.get(), TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
-  set_metadata(file.get(), job.metadata);
+  file.set_metadata(job.metadata);
   (job.bitmap != nullptr ? write_group4 : write_deflated)(job, file);
   if (TIFFFlush(file.get()) == 0) job.throw_failed(file.error());
 }

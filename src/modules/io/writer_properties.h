@@ -1,0 +1,20 @@
+// What the modules that write files have in common.
+#pragma once
+
+#include <vector>
+
+#include "framelane/schema.h"
+#include "modules/io/output_file.h"
+#include "modules/io/output_target.h"
+
+namespace framelane::io {
+
+/// `path`, then `format` with a choice for each of `formats`, then those for overwriting and for
+/// the encoder.
+std::vector<PropertySpec> writer_properties(std::string path_help,
+                                            std::span<const OutputFormat> formats);
+/// Passes on those that are meant for the encoder before `input`.
+void set_encoder_properties(const Properties& properties, Pin& input);
+OverwritePolicy overwrite_policy(const StepSetup& setup);
+
+}  // namespace framelane::io
