@@ -1,0 +1,221 @@
+#include <fmt/core.h>
+
+#include "framelane/module.h"
+#include "modules/document/document.h"
+#include "modules/image/codecs/policy.h"
+#include "modules/io/find_files.h"
+#include "modules/io/image_header.h"
+#include "modules/io/paths.h"
+#include "modules/io/read_steps.h"
+
+namespace framelane::document {
+namespace {
+
+/// Opens each document and sends an empty frame for each page, so that the next stage can load
+/// many at once.
+class ListPagesStep final : public Step {
+ public:
+  ListPagesStep(std::shared_ptr<const io::FileList> files, ReadOptions options, uint32_t stream)
+      : files_(std::move(files)), options_(options), info_{.stream = stream} {}
+
+  StepTraits traits() const override { return {.kind = StepKind::Serial}; }
+
+  bool produce(StepContext& context) override {
+    if (sent_pages_ == 0) {
+      if (next_file_ == files_->size()) return false;
+      if (next_file_ == 0) report_passed_over(context);
+      if (!begin_document(context)) return true;
+    }
+    send_page(context);
+    return true;
+  }
+
+ private:
+  void report_passed_over(StepContext& context) const {
+    if (files_->passed_over() == 0) return;
+    context.count_named("passed_over", files_->passed_over());
+    context.report(
+        {.severity = Severity::Warning,
+         .code = "W600",
+         .message = fmt::format("passed over {} (hidden, a subfolder, or no image or PDF): {}",
+                                files_->passed_over(), files_->describe_passed_over())});
+  }
+
+  /// A file that cannot be opened stands for one failed frame.
+  bool begin_document(StepContext& context) {
+    info_.source = std::make_shared<Source>(files_->source(next_file_++));
+    try {
+      open_ = open_document(*info_.source, options_);
+    } catch (...) {
+      context.fail(info_, diagnose_current_exception());
+      ++info_.index;
+      return false;
+    }
+    context.emit_event({EventKind::BeginDocument, info_});
+    return true;
+  }
+
+  /// The end goes with the last page, so that a frame limit cannot come between them.
+  void send_page(StepContext& context) {
+    FrameData page{.info = info_};
+    page.attach(std::make_shared<const DocumentPage>(
+        DocumentPage{++sent_pages_, open_.page_count(), open_.kind}));
+    if (open_.document) page.attach(std::make_shared<const PageOrigin>(PageOrigin{open_.document}));
+    context.emit(make_frame(std::move(page)));
+    if (sent_pages_ == open_.page_count()) {
+      context.emit_event({EventKind::EndDocument, info_});
+      sent_pages_ = 0;
+      open_ = {};
+    }
+    ++info_.index;
+  }
+
+  std::shared_ptr<const io::FileList> files_;
+  ReadOptions options_;
+  FrameInfo info_;
+  size_t next_file_ = 0;
+  OpenedFile open_;
+  uint32_t sent_pages_ = 0;
+};
+
+class LoadPageStep final : public Step {
+ public:
+  void process(Frame frame, StepContext& context) override {
+    const auto* origin = frame->find<PageOrigin>();
+    if (origin == nullptr) return read_whole_file_->process(std::move(frame), context);
+    DocumentPage page = *frame->find<DocumentPage>();
+    LoadedPage loaded = load(*origin->document, page.number, context);
+    page.lossy = loaded.lossy;
+
+    FrameData data = *frame;
+    data.payload = std::move(loaded.file);
+    data.info.opaque = !loaded.instead.empty();
+    data.attach(std::make_shared<const DocumentPage>(page));
+    data.attach(std::make_shared<const PageOrigin>(PageOrigin{origin->document, loaded.scan}));
+    if (data.info.opaque) report_no_scan(data.info, page.number, loaded.instead, context);
+    context.emit(make_frame(std::move(data)));
+  }
+
+ private:
+  static LoadedPage load(const Document& document, uint32_t number, StepContext& context) {
+    try {
+      return document.load_page(number, context);
+    } catch (...) {
+      Diagnostic diagnostic = diagnose_current_exception();
+      diagnostic.message = fmt::format("page {}: {}", number, diagnostic.message);
+      throw Error(std::move(diagnostic));
+    }
+  }
+
+  static void report_no_scan(const FrameInfo& info, uint32_t number, std::string_view content,
+                             StepContext& context) {
+    context.count_named("passed_through", 1);
+    context.report(
+        {.severity = Severity::Warning,
+         .code = "W640",
+         .location = {.path = describe(info)},
+         .message = fmt::format("page {} has {}, and passes through unchanged", number, content),
+         .fix = "To process such pages as pictures, set text_pages=render."});
+  }
+
+  std::unique_ptr<Step> read_whole_file_ = io::make_file_read_step(kMaxPageBytes);
+};
+
+ReadOptions read_options(const Properties& properties) {
+  return {.pdf_dpi = static_cast<int>(properties.integer("pdf_dpi")),
+          .render_text_pages = properties.text("text_pages") == "render",
+          .max_pixels = properties.has("max_pixels") ? properties.integer("max_pixels")
+                                                     : codecs::kDefaultMaxPixels};
+}
+
+void describe_first_page(const Source& source, const OpenedFile& file, Facts& facts) {
+  constexpr size_t kHeaderBytes = size_t{256} << 10;
+  if (file.document) return file.document->describe_first_page(facts);
+  const io::ImageHeader header = io::sniff_image_file(source.path, kHeaderBytes);
+  facts.width = header.width;
+  facts.height = header.height;
+  facts.codec = header.codec;
+}
+
+Facts probe(const Properties& properties) {
+  const std::shared_ptr<const io::FileList> files =
+      io::find_files(io::resolve_user_path(properties.text("path")), properties.flag("recursive"),
+                     io::Wanted::Documents);
+  Facts facts{.reads_file = [files](const FileIdentity& file) { return files->contains(file); },
+              .state = files};
+  const ReadOptions options = read_options(properties);
+  uint64_t pages = 0;
+  for (size_t position = 0; position < files->size(); ++position) {
+    const Source source = files->source(position);
+    OpenedFile file;
+    try {
+      file = open_document(source, options);
+      if (facts.codec.empty()) describe_first_page(source, file, facts);
+    } catch (const Error&) {
+      // It fails by name when its turn comes, and the other files are read.
+    }
+    pages += file.page_count();
+  }
+  facts.frame_count = pages;
+  return facts;
+}
+
+void configure(const Properties& properties, Pins& pins) {
+  if (!properties.has("max_pixels")) return;
+  pins.outputs[0].codec_properties.set("max_pixels", properties.values().at("max_pixels"));
+}
+
+Stages create(const StepSetup& setup) {
+  return make_stages(std::make_unique<ListPagesStep>(
+                         std::static_pointer_cast<const io::FileList>(setup.facts.state),
+                         read_options(setup.properties), setup.first_stream),
+                     std::make_unique<LoadPageStep>());
+}
+
+std::vector<PropertySpec> properties() {
+  return {
+      {.name = "path",
+       .key_class = KeyClass::Required,
+       .help = "A PDF, TIFF or image file, a folder of them, or a glob (** recurses)."},
+      {.name = "recursive",
+       .type = PropertyType::Bool,
+       .default_value = false,
+       .help = "Read a folder's subfolders too."},
+      {.name = "pdf_dpi",
+       .type = PropertyType::Int,
+       .default_value = int64_t{300},
+       .min = 10,
+       .max = 2400,
+       .help = "The resolution of PDF pages that have to be rendered."},
+      {.name = "text_pages",
+       .type = PropertyType::Choice,
+       .default_value = std::string("keep"),
+       .choices = {"keep", "render"},
+       .help = "Whether PDF pages with real text or vector drawing pass through unchanged, or "
+               "become pictures."},
+      {.name = "max_pixels",
+       .type = PropertyType::Int,
+       .key_class = KeyClass::Derived,
+       .min = 1,
+       .help = "A page with more pixels is refused. Unset leaves the decoder's limit."},
+  };
+}
+
+const Registration kDocumentReader([](Registry& registry) {
+  registry.add({.name = "DocumentReader",
+                .category = Category::Source,
+                .help = "Reads PDF, multi-page TIFF and image files, one frame a page.",
+                .tags = {"function:read", "backend:cpu", "media:image", "format:encoded",
+                         "format:pdf", "format:tiff"},
+                .pins = {.outputs = {{.name = "output",
+                                      .kinds = {FrameKind::Encoded},
+                                      .codec = std::string(kAnyImageCodec),
+                                      .memory = PinMemory::Host}}},
+                .properties = properties(),
+                .configure = configure,
+                .probe = probe,
+                .create = create});
+});
+
+}  // namespace
+}  // namespace framelane::document
