@@ -53,6 +53,18 @@ inline constexpr std::string_view @name@ = R\"embedded(@text@)embedded\";
   target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 endfunction()
 
+# framelane_use_highway(file...)
+# For sources that Highway compiles once for each instruction set.
+# The kernels keep vectors in arrays, which rules out sizeless ones, and need at least four lanes,
+# so the portable fall-back is EMU128. Highway distrusts it under GCC 12's auto-vectoriser (GCC bug
+# 106322), which is therefore off. -O3 unrolls the short loops over channels and taps.
+function(framelane_use_highway)
+  set_source_files_properties(${ARGN} PROPERTIES
+    COMPILE_DEFINITIONS
+      "HWY_BROKEN_EMU128=0;HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)"
+    COMPILE_OPTIONS "-fno-tree-vectorize;-fno-math-errno;$<$<CONFIG:Release>:-O3>")
+endfunction()
+
 function(_framelane_add_loadable target folder sources libraries)
   add_library(${target} MODULE ${sources})
   set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${folder})

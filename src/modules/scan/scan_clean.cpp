@@ -1,0 +1,42 @@
+#include "framelane/module.h"
+#include "modules/scan/cpu/cpu_ops.h"
+#include "modules/scan/sheet/clean_stages.h"
+#include "modules/scan/sheet/settings.h"
+
+namespace framelane::scan {
+namespace {
+
+Pins pins() {
+  constexpr PixelFormatSet kFormats{PixelFormat::Gray, PixelFormat::Rgb};
+  return {.inputs = {{.name = "input", .kinds = {FrameKind::Image}, .formats = kFormats}},
+          .outputs = {
+              {.name = "output", .kinds = {FrameKind::Image}, .formats = kFormats},
+              {.name = "findings",
+               .kinds = {FrameKind::Records},
+               .memory = PinMemory::Host,
+               .required = false},
+              {.name = "snapshots",
+               .kinds = {FrameKind::Image},
+               .formats = kFormats,
+               .required = false},
+          }};
+}
+
+const Registration kScanClean([](Registry& registry) {
+  registry.add(
+      {.name = "ScanClean",
+       .help =
+           "Cleans scanned sheets as unpaper 7.0.0 does: erases black edges, specks and stains, "
+           "then straightens and centres the print. Sizes are in pixels; where a property "
+           "takes a pair or four sides, one number stands for all.",
+       .tags = {"function:clean", "function:deskew", "backend:auto", "media:image"},
+       .pins = pins(),
+       .properties = clean_properties(),
+       .cost = {.cpu = 4000, .cuda = 100},
+       .configure = [](const Properties& properties, Pins&) { read_settings(properties); },
+       .create = [](const StepSetup& setup) { return make_clean_stages(setup, make_cpu_ops); },
+       .has_cuda = true});
+});
+
+}  // namespace
+}  // namespace framelane::scan
