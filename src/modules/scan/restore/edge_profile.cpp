@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cstdlib>
 #include <functional>
+#include <optional>
 #include <span>
+
+#include "modules/scan/restore/median.h"
 
 namespace framelane::scan {
 namespace {
@@ -162,43 +165,56 @@ class EdgeFinder {
     return interrupted > pixels(kWidestLint);
   }
 
-  /// Between and beyond the `edges`, as behind a picture or in a corner, their course is continued.
   void trace(Stretch span, std::span<const Stretch> edges, EdgeProfile& profile) const {
+    const int usual = usual_rim(edges);
     size_t next = 0;
     for (int line = span.begin; line < span.end; ++line) {
       if (next < edges.size() && line >= edges[next].end) ++next;
-      if (next < edges.size() && line >= edges[next].begin) {
-        profile.depths[line] = with_rim(line, smooth_[line]);
-        profile.outline.push_back(
-            view_.point(line, lesser(profile.depths[line], view_.depths() - 1)));
-        continue;
-      }
-      const int from = next > 0 ? edges[next - 1].end - 1 : edges[next].begin;
-      const int to = next < edges.size() ? edges[next].begin : from;
-      const double along = from == to ? 0 : 1.0 * (line - from) / (to - from);
-      const auto course = static_cast<int>(std::lerp(smooth_[from], smooth_[to], along));
-      profile.depths[line] = with_rim(line, lesser(course, smooth_[line]));
+      const bool is_seen = next < edges.size() && line >= edges[next].begin;
+      const int black = is_seen ? smooth_[line] : lesser(smooth_[line], course(line, edges, next));
+      const int depth = lesser(black + rim(line, black).value_or(usual), view_.depths());
+      profile.depths[line] = depth;
+      if (is_seen) profile.outline.push_back(view_.point(line, lesser(depth, view_.depths() - 1)));
     }
-    // The tip of a wedge is too thin to be black, but it is still darker than the paper.
-    for (const int step : {-1, 1}) {
-      for (int line = step < 0 ? span.begin - 1 : span.end; line >= 0 && line < view_.lines();
-           line += step) {
-        if (smooth_[line] > 0 || view_.level(line, 0) > levels_.paper.faint) break;
-        profile.depths[line] = with_rim(line, 0);
-      }
+    trace_tip(span.begin - 1, -1, profile);
+    trace_tip(span.end, 1, profile);
+  }
+
+  /// Continues the `edges` behind a picture or into a corner. `next` is the first after `line`.
+  int course(int line, std::span<const Stretch> edges, size_t next) const {
+    const int from = next > 0 ? edges[next - 1].end - 1 : edges[next].begin;
+    const int to = next < edges.size() ? edges[next].begin : from;
+    const double along = from == to ? 0 : 1.0 * (line - from) / (to - from);
+    return static_cast<int>(std::lerp(smooth_[from], smooth_[to], along));
+  }
+
+  /// The tip of a wedge is too thin to be black, but it is still darker than the paper.
+  void trace_tip(int line, int step, EdgeProfile& profile) const {
+    for (; line >= 0 && line < view_.lines(); line += step) {
+      if (smooth_[line] > 0 || view_.level(line, 0) > levels_.paper.faint) return;
+      profile.depths[line] = rim(line, 0).value_or(0);
     }
   }
 
-  /// Goes on from `depth` over ragged black and the blur behind it, if paper comes after them.
-  int with_rim(int line, int depth) const {
-    const int last_black = depth + pixels(kRaggedness);
-    const int end = lesser(view_.depths(), depth + pixels(kWidestRim));
-    for (int at = depth; at < end; ++at) {
-      const int level = view_.level(line, at);
-      if (level > levels_.paper.faint) return level < levels_.paper.level ? at + 1 : at;
-      if (level <= levels_.black && at >= last_black) break;
+  /// The width of the ragged black and the blur from `depth` on, if paper comes after them.
+  std::optional<int> rim(int line, int depth) const {
+    const int widest = lesser(view_.depths() - depth, pixels(kWidestRim));
+    for (int width = 0; width < widest; ++width) {
+      const int level = view_.level(line, depth + width);
+      if (level > levels_.paper.faint) return level < levels_.paper.level ? width + 1 : width;
+      if (level <= levels_.black && width >= pixels(kRaggedness)) break;
     }
-    return depth;
+    return std::nullopt;
+  }
+
+  int usual_rim(std::span<const Stretch> edges) const {
+    std::vector<int> widths;
+    for (const Stretch edge : edges) {
+      for (int line = edge.begin; line < edge.end; ++line) {
+        widths.push_back(rim(line, smooth_[line]).value_or(0));
+      }
+    }
+    return median_of(widths);
   }
 
   SideView view_;

@@ -1,8 +1,11 @@
 #include "modules/scan/restore/line_search.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <vector>
+
+#include "modules/scan/restore/median.h"
 
 namespace framelane::scan {
 namespace {
@@ -19,6 +22,10 @@ constexpr int kRefinements = 4;
 constexpr int kStepsEachWay = 3;
 /// A turn must make the lines this many times sharper, or it is within the error of measuring.
 constexpr double kLeastGain = 1.08;
+/// In letter heights.
+constexpr int kNarrowestColumn = 16;
+/// A strip is blank, but for a heading perhaps, with this share of the spots of the fullest.
+constexpr double kBlankStrip = 0.1;
 
 struct Bounds {
   Spot centre;
@@ -36,11 +43,11 @@ Bounds bounds_of(std::span<const Spot> spots) {
 
 class Projection {
  public:
-  Projection(std::span<const Spot> spots, const Bounds& bounds, double bin)
+  Projection(std::span<const Spot> spots, double bin)
       : spots_(spots),
-        centre_(bounds.centre),
+        bounds_(bounds_of(spots)),
         bin_(bin),
-        bins_(static_cast<size_t>(bounds.diagonal / bin) + 2 * kSpareBins) {}
+        bins_(static_cast<size_t>(bounds_.diagonal / bin) + 2 * kSpareBins) {}
 
   /// The energy of the profile's steps, which the outline of a block of text hardly adds to.
   double sharpness(double angle) {
@@ -48,8 +55,9 @@ class Projection {
     const auto down = static_cast<float>(std::cos(angle) / bin_);
     const auto across = static_cast<float>(std::sin(angle) / bin_);
     const float middle = static_cast<float>(bins_.size()) / 2;
+    const Spot centre = bounds_.centre;
     for (const Spot spot : spots_) {
-      const float place = middle + (spot.y - centre_.y) * down - (spot.x - centre_.x) * across;
+      const float place = middle + (spot.y - centre.y) * down - (spot.x - centre.x) * across;
       const int bin = static_cast<int>(place);
       const float share = place - static_cast<float>(bin);
       bins_[bin] += 1 - share;
@@ -64,21 +72,61 @@ class Projection {
     return energy;
   }
 
-  /// At `steps` angles to either side of `angle`, and at it.
-  std::vector<double> sweep(double angle, double step, int steps) {
-    std::vector<double> scores;
-    for (int at = -steps; at <= steps; ++at) scores.push_back(sharpness(angle + at * step));
-    return scores;
-  }
-
  private:
   static constexpr size_t kSpareBins = 6;
 
   std::span<const Spot> spots_;
-  Spot centre_;
+  Bounds bounds_;
   double bin_;
   std::vector<float> bins_;
 };
+
+/// The sharpness of all `parts` at `steps` angles to either side of `angle`, and at it.
+std::vector<double> sweep(std::span<const std::span<const Spot>> parts, double bin, double angle,
+                          double step, int steps) {
+  std::vector<double> scores(2 * steps + 1);
+  for (const std::span<const Spot> spots : parts) {
+    Projection projection(spots, bin);
+    for (int at = -steps; at <= steps; ++at) {
+      scores[at + steps] += projection.sharpness(angle + at * step);
+    }
+  }
+  return scores;
+}
+
+/// Sorts `spots` into columns of text. The lines of one need not continue those of the next, and a
+/// slightly wrong angle would make them seem to.
+std::vector<std::vector<Spot>> columns_of(std::span<const Spot> spots, double angle,
+                                          double letter_height) {
+  const Bounds bounds = bounds_of(spots);
+  const double across = std::cos(angle) / letter_height;
+  const double down = std::sin(angle) / letter_height;
+  const double middle = bounds.diagonal / letter_height / 2 + 1;
+  const auto strip_of = [&](Spot spot) {
+    return static_cast<size_t>(middle + (spot.x - bounds.centre.x) * across +
+                               (spot.y - bounds.centre.y) * down);
+  };
+  std::vector<int> counts(static_cast<size_t>(2 * middle) + 1);
+  for (const Spot spot : spots) ++counts[strip_of(spot)];
+
+  const double blank = kBlankStrip * std::ranges::max(counts);
+  std::vector<size_t> column_of_strip;
+  size_t column = 0;
+  int width = 0;
+  for (const int count : counts) {
+    if (count > blank) {
+      ++width;
+    } else if (width >= kNarrowestColumn) {
+      ++column;
+      width = 0;
+    }
+    column_of_strip.push_back(column);
+  }
+  std::vector<std::vector<Spot>> columns(column + 1);
+  for (const Spot spot : spots) columns[column_of_strip[strip_of(spot)]].push_back(spot);
+  std::erase_if(columns, [](const std::vector<Spot>& found) { return found.empty(); });
+  return columns;
+}
 
 /// Where the scores peak, in steps from the middle one, by a parabola through the best three.
 double peak_offset(const std::vector<double>& scores) {
@@ -97,31 +145,30 @@ LineDirection find_line_direction(std::span<const Spot> spots, double letter_hei
   const double step = std::clamp(1.5 * bin / (bounds.width + 1), kShortestStep, kLongestStep);
   const size_t wanted =
       std::max(kFewestRoughSpots, kRoughSpotsPerBin * static_cast<size_t>(bounds.diagonal / bin));
-  std::vector<double> scores = Projection(spots.first(std::min(wanted, spots.size())), bounds, bin)
-                                   .sweep(0, step, static_cast<int>(kSweep / step));
+  const std::array parts{spots.first(std::min(wanted, spots.size()))};
+  const std::vector<double> scores = sweep(parts, bin, 0, step, static_cast<int>(kSweep / step));
 
   const double angle = peak_offset(scores) * step;
   const double best = std::ranges::max(scores);
   const auto near_best = std::ranges::count_if(scores, [&](double s) { return s >= 0.9 * best; });
-  const auto typical = scores.begin() + std::ssize(scores) / 2;
-  std::ranges::nth_element(scores, typical);
-  return {angle, static_cast<double>(near_best + 1) * step / 2, best / *typical};
+  return {angle, static_cast<double>(near_best + 1) * step / 2, best / median_of(scores)};
 }
 
 double refine_line_direction(std::span<const Spot> spots, double letter_height,
                              const LineDirection& rough) {
-  const Bounds bounds = bounds_of(spots);
+  const std::vector<std::vector<Spot>> columns = columns_of(spots, rough.angle, letter_height);
+  const std::vector<std::span<const Spot>> parts(columns.begin(), columns.end());
   const double finest = std::max(0.7, letter_height / kFineBins);
   double angle = rough.angle;
   double bin = letter_height / kRoughBins;
   double step = 2 * rough.uncertainty / kStepsEachWay;
   for (int round = 0; round < kRefinements; ++round) {
     bin = std::max(finest, bin / 2);
-    angle += step * peak_offset(Projection(spots, bounds, bin).sweep(angle, step, kStepsEachWay));
+    angle += step * peak_offset(sweep(parts, bin, angle, step, kStepsEachWay));
     step /= 2;
   }
-  Projection projection(spots, bounds, bin);
-  return projection.sharpness(angle) >= kLeastGain * projection.sharpness(0) ? angle : 0;
+  const auto sharpness = [&](double at) { return sweep(parts, bin, at, 0, 0).front(); };
+  return sharpness(angle) >= kLeastGain * sharpness(0) ? angle : 0;
 }
 
 }  // namespace framelane::scan

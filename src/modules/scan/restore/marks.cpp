@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "modules/scan/restore/median.h"
 #include "modules/scan/sheet/bits.h"
 
 namespace framelane::scan {
@@ -99,9 +100,7 @@ LetterSizes measure_letters(const Marks& marks, Resolution resolution) {
     if (is_letter(mark, resolution)) heights.push_back(mark.box.height());
   }
   if (heights.empty()) return {};
-  const auto middle = heights.begin() + std::ssize(heights) / 2;
-  std::ranges::nth_element(heights, middle);
-  return {heights.size(), *middle};
+  return {heights.size(), median_of(heights)};
 }
 
 }  // namespace framelane::scan

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "modules/scan/restore/median.h"
+
 namespace framelane::scan {
 namespace {
 
@@ -134,10 +136,7 @@ Rect paper_area(const Outline& outline, Size size, double skew) {
     std::vector<int> places;
     for (const Point point : outline[side])
       places.push_back(side % 2 == 0 ? turn(point).x : turn(point).y);
-    if (places.empty()) continue;
-    const auto middle = places.begin() + std::ssize(places) / 2;
-    std::ranges::nth_element(places, middle);
-    sides[side] = *middle;
+    if (!places.empty()) sides[side] = median_of(places);
   }
   return {sides[0], sides[1], sides[2], sides[3]};
 }
