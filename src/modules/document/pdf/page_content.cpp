@@ -62,11 +62,16 @@ class Interpreter {
   }
 
  private:
-  std::string unpack(const Object& stream) {
-    if (!std::ranges::all_of(filters_of(stream), &Filter::is_general)) {
-      throw_damaged_pdf("a content stream has an unknown filter");
+  /// Each use counts towards the limit.
+  const std::string& unpack(const Object& stream) {
+    const auto [known, is_new] = unpacked_.try_emplace(stream.getObjGen());
+    std::string& content = known->second;
+    if (is_new) {
+      if (!std::ranges::all_of(filters_of(stream), &Filter::is_general)) {
+        throw_damaged_pdf("a content stream has an unknown filter");
+      }
+      content = StreamData(stream).decode(kMaxContentBytes);
     }
-    std::string content = StreamData(stream).decode(kMaxContentBytes);
     content_bytes_ += std::max<uint64_t>(content.size(), kLeastStreamBytes);
     if (content_bytes_ > kMaxContentBytes) throw_over_limit("its content is more than 128 MiB");
     return content;
@@ -217,6 +222,7 @@ class Interpreter {
   bool has_path_ = false;
   std::optional<Box> rectangle_;  // Set while the path is just this.
   int depth_ = 0;
+  std::map<QPDFObjGen, std::string> unpacked_;
   uint64_t content_bytes_ = 0;
   bool has_hidden_text_ = false;
   TextLayer layer_;

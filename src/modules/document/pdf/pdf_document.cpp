@@ -72,34 +72,45 @@ struct PdfDocument::Survey {
 
 PdfDocument::PdfDocument(const std::string& path, const ReadOptions& options)
     : path_(std::filesystem::absolute(path)), stamp_(stamp_of(path)), options_(options) {
-  with_qpdf([&] {
-    open_pdf(pdf_, path_);
-    pages_ = pdf_.getAllPages();
-  });
-  check_page_count(pages_.size());
+  pdf_ = open_pdf(path_);
+  check_page_count(pdf_->getAllPages().size());
+  page_count_ = pdf_->getAllPages().size();
 }
 
 PdfDocument::Survey PdfDocument::survey(uint32_t number) const {
   const std::lock_guard lock(mutex_);
-  return with_qpdf([&] {
-    pdf_.getWarnings();  // Those of pages that have failed.
-    const Object& page = pages_.at(number - 1);
-    const PageGeometry geometry(page);
-    const PageContent content = read_page_content(page, geometry);
-    Survey found{.other_content = other_content(content),
-                 .lossy = std::ranges::any_of(content.images, is_lossy),
-                 .text_layer = content.text_layer,
-                 .rendering = render_request(number, geometry, content),
-                 .visible = geometry.visible};
-    if (found.other_content.empty() && content.images.size() == 1) {
-      const PlacedImage& image = content.images[0];
-      found.picture = as_stored_picture(image, geometry);
-      found.picture_area = placed_box(image.placement);
-      if (found.picture) found.data.emplace(image.stream);
-    }
-    check_undamaged(pdf_);
+  if (!pdf_) {
+    check_unchanged();
+    pdf_ = open_pdf(path_);
+  }
+  try {
+    Survey found =
+        with_qpdf([&] { return survey_page(number, pdf_->getAllPages().at(number - 1)); });
+    check_undamaged(*pdf_);
     return found;
-  });
+  } catch (const Error&) {
+    // qpdf warns of a damaged object only once, so a writer has to read the file anew.
+    has_failed_pages_ = true;
+    pdf_->getWarnings();
+    throw;
+  }
+}
+
+PdfDocument::Survey PdfDocument::survey_page(uint32_t number, const Object& page) {
+  const PageGeometry geometry(page);
+  const PageContent content = read_page_content(page, geometry);
+  Survey found{.other_content = other_content(content),
+               .lossy = std::ranges::any_of(content.images, is_lossy),
+               .text_layer = content.text_layer,
+               .rendering = render_request(number, geometry, content),
+               .visible = geometry.visible};
+  if (found.other_content.empty() && content.images.size() == 1) {
+    const PlacedImage& image = content.images[0];
+    found.picture = as_stored_picture(image, geometry);
+    found.picture_area = placed_box(image.placement);
+    if (found.picture) found.data.emplace(image.stream);
+  }
+  return found;
 }
 
 void PdfDocument::describe_first_page(Facts& facts) const {
@@ -142,12 +153,17 @@ Payload PdfDocument::page_as_tiff(uint32_t number, StepContext& context) const {
       [&](const codecs::TiffFile& to) { copy_tiff_page(from, to, Strips::Compressed); });
 }
 
-void PdfDocument::open_copy(QPDF& pdf) const {
-  if (stamp_of(path_) != stamp_) {
-    throw Error("E644", "the file changed while it was being read, so the document is not written",
-                "Run again once it is complete.");
-  }
-  open_pdf(pdf, path_);
+std::unique_ptr<QPDF> PdfDocument::take_objects() const {
+  const std::lock_guard lock(mutex_);
+  check_unchanged();
+  if (has_failed_pages_) pdf_.reset();
+  return pdf_ ? std::move(pdf_) : open_pdf(path_);
+}
+
+void PdfDocument::check_unchanged() const {
+  if (stamp_of(path_) == stamp_) return;
+  throw Error("E644", "the file changed while it was being read, so the document is not written",
+              "Run again once it is complete.");
 }
 
 }  // namespace framelane::document

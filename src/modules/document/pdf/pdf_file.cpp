@@ -42,7 +42,9 @@ void rethrow_as_error() {
   } catch (const Error&) {
     throw;
   } catch (const QPDFExc& error) {
-    if (error.getErrorCode() == qpdf_e_password) throw_encrypted();
+    // What qpdf does not support is a scheme of encryption.
+    const qpdf_error_code_e code = error.getErrorCode();
+    if (code == qpdf_e_password || code == qpdf_e_unsupported) throw_encrypted();
     throw_damaged_pdf(error.getMessageDetail());
   } catch (const QPDFSystemError& error) {
     throw Error("E604", "cannot read the file: " + io::error_text(error.getErrno()),
@@ -52,19 +54,16 @@ void rethrow_as_error() {
   }
 }
 
-void open_pdf(QPDF& pdf, const std::string& path) {
-  pdf.setSuppressWarnings(true);
-  pdf.setAttemptRecovery(false);
-  try {
-    pdf.processFile(path.c_str());
-  } catch (const QPDFExc& error) {
-    if (error.getErrorCode() == qpdf_e_unsupported) throw_encrypted();  // By an unknown scheme.
-    throw;
-  }
-  if (pdf.isEncrypted()) throw_encrypted();
-  const bool has_pages = !pdf.getAllPages().empty();
-  check_undamaged(pdf);
+std::unique_ptr<QPDF> open_pdf(const std::string& path) {
+  auto pdf = std::make_unique<QPDF>();
+  pdf->setSuppressWarnings(true);
+  pdf->setAttemptRecovery(false);
+  with_qpdf([&] { pdf->processFile(path.c_str()); });
+  if (pdf->isEncrypted()) throw_encrypted();
+  const bool has_pages = with_qpdf([&] { return !pdf->getAllPages().empty(); });
+  check_undamaged(*pdf);
   if (!has_pages) throw_damaged_pdf("it has no pages");
+  return pdf;
 }
 
 void check_undamaged(QPDF& pdf) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <qpdf/QPDF.hh>
 #include <qpdf/QPDFObjectHandle.hh>
 #include <string>
@@ -24,7 +25,7 @@ auto with_qpdf(const Action& action) {
 }
 
 /// Makes no attempt at repair. Throws Error if the file is encrypted or damaged.
-void open_pdf(QPDF& pdf, const std::string& path);
+std::unique_ptr<QPDF> open_pdf(const std::string& path);
 /// qpdf reads a damaged object as null, with a warning. This throws Error for any such warning
 /// since the last call.
 void check_undamaged(QPDF& pdf);

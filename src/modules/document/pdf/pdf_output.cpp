@@ -77,8 +77,8 @@ void write_new_pdf(std::span<const Extent> pictures, const Spool& spool, io::Out
 Diagnostics write_edited_pdf(const PdfDocument& original, std::span<const GatheredPage> pages,
                              const Spool& spool, io::OutputFile& file) {
   return with_qpdf([&] {
-    QPDF pdf;
-    original.open_copy(pdf);
+    const std::unique_ptr<QPDF> objects = original.take_objects();
+    QPDF& pdf = *objects;
     leave_streams_as_they_are(pdf);
     SpooledImages images(pdf, spool);
     Diagnostics warnings = edit_pages(pdf, pages, images);
