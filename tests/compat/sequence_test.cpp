@@ -78,6 +78,7 @@ TEST_F(UnpaperSequence, WarnsOfWhatIsLeftOut) {
 
 TEST_F(UnpaperSequence, TakesAnExistingNameLiterally) {
   EXPECT_EQ(list("my%20day 50%"), "1:my%20day>50% |");
+  EXPECT_EQ(list("--no-multi-pages i1 o%d"), "1:i1>o%d |");
 }
 
 TEST_F(UnpaperSequence, LetsOnlyDocumentsGatherSheets) {

@@ -39,10 +39,6 @@ Frame as_whole_document(const FrameData& page) {
   return make_frame(std::move(alone));
 }
 
-size_t sheet_position(const FrameInfo& input, const Job& job) {
-  return input.index / job.sheets.front().inputs.size();
-}
-
 class NamePagesStep final : public Step {
  public:
   NamePagesStep(const Job& job, const Options& options, const SheetListener& listener)
@@ -108,7 +104,7 @@ class NameSnapshotsStep final : public Step {
 
   void process(Frame frame, StepContext& context) override {
     FrameData snapshot = *frame;
-    const Sheet& sheet = job_.sheets.at(sheet_position(frame->info, job_));
+    const Sheet& sheet = job_.sheets.at(frame->info.index);
     name_for_writer(snapshot.info,
                     fmt::format("_{}{}.pnm", frame->info.source->name, sheet.number));
     context.emit(make_frame(std::move(snapshot)));

@@ -16,6 +16,18 @@ std::string resolved(const std::string& path) {
   return error ? path : canonical;
 }
 
+void check_usable(const std::string& name, bool overwrite) {
+  std::error_code ignored;
+  if (name.empty() || name.ends_with('/') || std::filesystem::is_directory(name, ignored)) {
+    throw Error("E032", fmt::format("the output '{}' is no file name", name),
+                "Name a file, or a pattern such as out/page%03d.png.");
+  }
+  if (!overwrite && std::filesystem::exists(name, ignored)) {
+    throw Error("E034", fmt::format("output file '{}' already present", name),
+                "Add --overwrite to replace it.");
+  }
+}
+
 }  // namespace
 
 std::string output_format(const std::string& name, const Options& options) {
@@ -70,11 +82,7 @@ std::vector<std::string> Outputs::next() {
   for (int page = 0; page < options_.output_pages; ++page) {
     const std::string& name = names.emplace_back(
         gathers_ ? names_.front() : (pattern_ ? pattern_->name_for(counter_++) : names_[page]));
-    if (name.empty()) throw Error("E032", "an output's name is empty");
-    if (std::error_code ignored; !options_.overwrite && std::filesystem::exists(name, ignored)) {
-      throw Error("E034", fmt::format("output file '{}' already present", name),
-                  "Add --overwrite to replace it.");
-    }
+    check_usable(name, options_.overwrite);
   }
   return names;
 }

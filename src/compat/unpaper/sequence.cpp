@@ -60,9 +60,7 @@ class Lister {
  private:
   void list_group() {
     const std::string& name = names_.front();
-    // A file called `my%20day.png` is not a pattern.
-    const auto pattern =
-        options_.patterns && !exists(name) ? NamePattern::parse(name) : std::nullopt;
+    const std::optional<NamePattern> pattern = input_pattern(name);
     const uint64_t pages = pattern ? 0 : pages_of(name);
     if (!pattern && pages == 0) return list_named_sheet();
 
@@ -74,6 +72,14 @@ class Lister {
     if (!names_.empty())
       warn(fmt::format("'{}' follows an input pattern, and is not used", names_.front()));
     names_ = {};
+  }
+
+  /// A file called `my%20day.png` is no pattern, unless it also works as one.
+  std::optional<NamePattern> input_pattern(const std::string& name) const {
+    std::optional<NamePattern> pattern =
+        options_.patterns ? NamePattern::parse(name) : std::nullopt;
+    if (pattern && exists(name) && !exists(pattern->name_for(files_.next))) return std::nullopt;
+    return pattern;
   }
 
   void list_named_sheet() {
