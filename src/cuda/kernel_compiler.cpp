@@ -18,10 +18,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kOptions[] = {"-std=c++20", "-prec-div=false", "-prec-sqrt=false"};
+std::vector<const char*> options_for(Arithmetic arithmetic) {
+  if (arithmetic == Arithmetic::Exact) return {"-std=c++20", "-fmad=false"};
+  return {"-std=c++20", "-prec-div=false", "-prec-sqrt=false"};
+}
 
 [[noreturn]] void fail(const std::string& detail) {
-  throw FatalError("E803", "a fused kernel does not compile: " + detail,
+  throw FatalError("E803", "a kernel does not compile: " + detail,
                    "if a plugin's fragment is named above, correct it; else use --device cpu");
 }
 
@@ -81,7 +84,7 @@ void write_entry(const fs::path& file, const std::string& key, const std::string
 
 }  // namespace
 
-std::string compile_kernel(const std::string& source, int architecture) {
+std::string compile_kernel(const std::string& source, int architecture, Arithmetic arithmetic) {
   nvrtcProgram program = nullptr;
   check(nvrtcCreateProgram(&program, source.c_str(), "fused.cu", 0, nullptr, nullptr));
   const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program,
@@ -89,7 +92,7 @@ std::string compile_kernel(const std::string& source, int architecture) {
   const int known = nearest_known_architecture(architecture);
   const bool is_native = known == architecture;
   const std::string target = fmt::format("-arch={}_{}", is_native ? "sm" : "compute", known);
-  std::vector<const char*> options(std::begin(kOptions), std::end(kOptions));
+  std::vector<const char*> options = options_for(arithmetic);
   options.push_back(target.c_str());
   if (nvrtcCompileProgram(program, std::ssize(options), options.data()) != NVRTC_SUCCESS) {
     fail(fetch(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog));
@@ -99,16 +102,16 @@ std::string compile_kernel(const std::string& source, int architecture) {
 }
 
 std::string compile_kernel_cached(const std::string& source, int architecture,
-                                  const fs::path& folder) {
-  if (folder.empty()) return compile_kernel(source, architecture);
+                                  const fs::path& folder, Arithmetic arithmetic) {
+  if (folder.empty()) return compile_kernel(source, architecture, arithmetic);
   int major = 0;
   int minor = 0;
   check(nvrtcVersion(&major, &minor));
   const std::string key = fmt::format("NVRTC {}.{} sm_{} {}\n{}", major, minor, architecture,
-                                      fmt::join(kOptions, " "), source);
+                                      fmt::join(options_for(arithmetic), " "), source);
   const fs::path file = folder / digest(key);
   if (auto code = read_entry(file, key)) return *std::move(code);
-  std::string code = compile_kernel(source, architecture);
+  std::string code = compile_kernel(source, architecture, arithmetic);
   write_entry(file, key, code);
   return code;
 }

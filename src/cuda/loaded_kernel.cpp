@@ -4,7 +4,6 @@
 #include <unordered_map>
 
 #include "core/shared_library.h"
-#include "cuda/kernel_compiler.h"
 #include "fuse/kernel/tiles.h"
 #include "fuse/program.h"
 
@@ -51,12 +50,7 @@ const LoadedKernel& LoadedKernel::get(const std::string& source) {
   lock.unlock();
   const std::lock_guard loading(entry.loading);
   if (entry.kernel.function_ == nullptr) {
-    const std::string code =
-        compile_kernel_cached(source, device_facts().architecture, kernel_cache_folder());
-    CUmodule module = nullptr;
-    check_driver(driver().load(&module, code.data()), "load a kernel");
-    check_driver(driver().find(&entry.kernel.function_, module, fuse::kKernelName),
-                 "find a kernel");
+    entry.kernel.function_ = LoadedModule(source, Arithmetic::Fast).find(fuse::kKernelName);
   }
   return entry.kernel;
 }
@@ -66,6 +60,25 @@ void LoadedKernel::launch(cudaStream_t stream, int blocks_per_job, int job_count
   void* arguments[] = {static_cast<void*>(&jobs)};
   check_driver(driver().launch(function_, blocks_per_job, job_count, 1, kernel::kThreads, 1, 1, 0,
                                stream, arguments, nullptr),
+               "launch a kernel");
+}
+
+LoadedModule::LoadedModule(const std::string& source, Arithmetic arithmetic) {
+  const std::string code =
+      compile_kernel_cached(source, device_facts().architecture, kernel_cache_folder(), arithmetic);
+  check_driver(driver().load(&module_, code.data()), "load a kernel");
+}
+
+CUfunction LoadedModule::find(const char* name) const {
+  CUfunction function = nullptr;
+  check_driver(driver().find(&function, module_, name), "find a kernel");
+  return function;
+}
+
+void LoadedModule::launch(CUfunction kernel, cudaStream_t stream, int blocks, int threads,
+                          const void* argument) {
+  void* arguments[] = {const_cast<void*>(argument)};
+  check_driver(driver().launch(kernel, blocks, 1, 1, threads, 1, 1, 0, stream, arguments, nullptr),
                "launch a kernel");
 }
 

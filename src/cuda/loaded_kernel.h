@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "cuda/kernel_compiler.h"
 #include "cuda/runtime.h"
 
 namespace framelane::cuda {
@@ -19,6 +20,22 @@ class LoadedKernel {
 
  private:
   CUfunction function_ = nullptr;
+};
+
+/// A source file of named kernels on the device. It stays loaded for the life of the process, so
+/// make one for each source and keep it. Thread-safe. Failures throw FatalError.
+class LoadedModule {
+ public:
+  LoadedModule(const std::string& source, Arithmetic arithmetic);
+
+  /// `name` is that of an `extern "C"` kernel.
+  CUfunction find(const char* name) const;
+  /// For a kernel with one parameter, which is copied from `argument` before this returns.
+  static void launch(CUfunction kernel, cudaStream_t stream, int blocks, int threads,
+                     const void* argument);
+
+ private:
+  CUmodule module_ = nullptr;
 };
 
 }  // namespace framelane::cuda

@@ -10,7 +10,7 @@
 namespace framelane::testing {
 
 /// Lets a test call a CPU step directly, and keeps what the step sent.
-class RecordingContext final : public StepContext {
+class RecordingContext : public StepContext {
  public:
   std::vector<Frame> frames;
   std::vector<Event> events;
