@@ -100,6 +100,29 @@ def test_joined_pages_take_their_bookmarks_links_and_labels(documents, tmp_path,
     assert difference(render(result, 2), np.hstack([render(source, 3), render(source, 4)])) < 3
 
 
+def test_joining_passes_text_pages_by_and_keeps_an_odd_last_page(documents, tmp_path):
+    pdf = Pdf()
+    for kind in ("scan", "scan", "text", "text", "scan"):
+        if kind == "text":
+            pdf.page(SIZE, text("Words"))
+        else:
+            pdf.scan(pdf.flate(picture(*SIZE)), SIZE)
+    result = documents.run(pdf.save(tmp_path / "in.pdf"), "out.pdf", between=JOIN)
+    assert Inspected(result).filters() == [["/FlateDecode"], [], [], ["/FlateDecode"]]
+    assert page_shapes(result)[:3] == [(400, 120, 0), (200, 120, 0), (200, 120, 0)]
+
+
+def test_two_writers_each_get_the_whole_pdf(framelane, tmp_path):
+    book(tmp_path / "in.pdf")
+    line = (
+        "DocumentReader path=in.pdf id=pages ! Resize width=50 ! DocumentWriter path=small.pdf ;"
+        "@pages ! DocumentWriter path=same.pdf"
+    )
+    framelane("run", line, cwd=tmp_path)
+    for name, width in (("small.pdf", 50), ("same.pdf", 400)):
+        assert [image["/Width"] for image in Inspected(tmp_path / name).images()] == [width] * 4
+
+
 def test_replaced_images_do_not_stay_behind_in_shared_resources(documents, tmp_path):
     pdf = Pdf()
     pdf.page(SIZE, fill(SIZE), None, f"/Thumb {pdf.flate(picture(9, 9))}")
@@ -130,6 +153,16 @@ def test_images_become_one_pdf_in_the_encoding_that_suits_each(documents, scans)
     tool("pdfimages", "-png", result, scans / "taken")
     for taken, given in (("taken-000.png", "1.tif"), ("taken-001.png", "2.png")):
         assert difference(np.asarray(Image.open(scans / taken)), Image.open(scans / given)) == 0
+
+
+@pytest.mark.parametrize("extension", ["png", "tif", "pnm"])
+@pytest.mark.parametrize("width", [1, 8, 61])
+def test_bilevel_images_stay_at_one_bit(documents, tmp_path, extension, width):
+    given = Image.fromarray(noise(9, width) > 99)
+    given.save(tmp_path / f"in.{extension}")
+    written = Image.open(documents.run(f"in.{extension}", f"out.{extension}"))
+    assert written.mode == "1"
+    assert difference(np.asarray(written), given) == 0
 
 
 def test_lossless_and_quality_decide_about_jpeg_sources(documents, scans):

@@ -23,29 +23,31 @@ std::string list_pages(std::span<const GatheredPage> pages,
   return text;
 }
 
-void GatheredPages::add(const FrameData& frame, Spool& spool) {
-  const auto* place = frame.find<DocumentPage>();
+size_t GatheredPages::position_for(const FrameData& frame) {
   const auto* origin = frame.find<PageOrigin>();
-  const size_t position = origin != nullptr && place != nullptr ? place->number - 1 : pages_.size();
-  if (origin != nullptr) {
-    if (original_ && original_ != origin->document) {
-      throw Error("E645", "the page belongs to another document than the pages before it",
-                  "Give each DocumentReader a DocumentWriter of its own.");
-    }
-    original_ = origin->document;
+  const std::shared_ptr<const Document> document = origin != nullptr ? origin->document : nullptr;
+  if (pages_.empty()) original_ = document;
+  const bool is_pdf = document && document->kind() == DocumentKind::Pdf;
+  if (document != original_ || (is_pdf && !origin->scan && !frame.info.opaque)) {
+    add_gap();
+    throw Error("E645", "the frame is no scanned page of the document that is being written",
+                "Give each DocumentReader a DocumentWriter of its own.");
   }
-  pages_.resize(
-      std::max<size_t>({pages_.size(), position + 1, original_ ? original_->page_count() : 0}));
+  pages_.resize(document ? document->page_count() : pages_.size() + 1);
+  return (document ? frame.find<DocumentPage>()->number : pages_.size()) - 1;
+}
 
-  GatheredPage& page = pages_[position];
-  if (frame.payload.kind() == FrameKind::Empty) {
+void GatheredPages::add(const FrameData& frame, Spool& spool) {
+  const size_t position = position_for(frame);
+  GatheredPage& page = pages_.at(position);
+  if (frame.info.opaque && frame.payload.kind() == FrameKind::Empty) {
     page.fate = Fate::Opaque;
     return;
   }
-  page.fate = Fate::Replaced;
   page.parts.push_back(spool.append(frame.payload.bytes()));
-  if (origin == nullptr) return;
-  page.scan = origin->scan;
+  page.fate = Fate::Replaced;
+  if (!original_) return;
+  page.scan = frame.find<PageOrigin>()->scan;
   if (frame.info.source && info_.source && frame.info.source->name != info_.source->name) {
     split_pages_.push_back(position);
   }

@@ -32,7 +32,7 @@ class GatheredPages {
  public:
   explicit GatheredPages(FrameInfo info) : info_(std::move(info)) {}
 
-  /// A frame with no DocumentPage is the next page. One with no content is an opaque page.
+  /// A frame with no PageOrigin is the next page. Throws Error for a frame of another document.
   void add(const FrameData& frame, Spool& spool);
   void add_gap() { has_gaps_ = true; }
 
@@ -46,6 +46,8 @@ class GatheredPages {
   std::vector<GatheredPage> take_pages();
 
  private:
+  size_t position_for(const FrameData& frame);
+
   FrameInfo info_;
   std::shared_ptr<const Document> original_;
   std::vector<GatheredPage> pages_;

@@ -64,7 +64,7 @@ Payload wrap_bilevel(StoredPicture picture, uint8_t* levels, StepContext& contex
                        {Plane{levels, picture.width}}};
   picture.bits = 1;
   picture.zero_is_white = true;
-  return wrap_picture(picture, codecs::threshold_to_bitmap(gray), context);
+  return wrap_picture(picture, codecs::threshold_to_bitmap(gray).bytes(), context);
 }
 
 }  // namespace

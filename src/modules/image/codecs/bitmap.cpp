@@ -22,7 +22,7 @@ constexpr auto kLevelsOfBits = [] {
 }();
 
 /// Returns whether every level was 0 or 255.
-bool pack_row(const uint8_t* levels, size_t count, uint8_t* bits) {
+bool pack_levels(const uint8_t* levels, size_t count, uint8_t* bits) {
   uint64_t uneven = 0;  // A byte is 0 or 255 when each of its bits equals the next.
   const auto pack = [&](size_t byte, size_t level_count) {
     uint64_t word = ~uint64_t{0};
@@ -36,24 +36,26 @@ bool pack_row(const uint8_t* levels, size_t count, uint8_t* bits) {
   return (uneven & kLowBits * 0x7F) == 0;
 }
 
-std::optional<Bitmap> pack(const ImageView& gray, bool exactly) {
-  const size_t row_bytes = bitmap_row_bytes(gray.format.width);
-  Bitmap bitmap;
-  bitmap.reserve(row_bytes * gray.format.height);
-  for (int y = 0; y < gray.format.height; ++y) {
-    bitmap.resize(bitmap.size() + row_bytes);
-    const bool exact = pack_row(gray.planes[0].row(y), gray.format.width, &bitmap[y * row_bytes]);
-    if (exactly && !exact) return std::nullopt;
-  }
-  return bitmap;
+bool pack_row(const ImageView& gray, int y, const Bitmap& bitmap) {
+  const size_t width = gray.format.width;
+  return pack_levels(gray.planes[0].row(y), width, &bitmap.bytes()[y * bitmap_row_bytes(width)]);
 }
 
 }  // namespace
 
-Bitmap threshold_to_bitmap(const ImageView& gray) { return pack(gray, false).value_or(Bitmap()); }
+Bitmap threshold_to_bitmap(const ImageView& gray) {
+  Bitmap bitmap(gray.format);
+  for (int y = 0; y < gray.format.height; ++y) pack_row(gray, y, bitmap);
+  return bitmap;
+}
 
 std::optional<Bitmap> exact_bitmap(const ImageView& image) {
-  return image.format.pixels == PixelFormat::Gray ? pack(image, true) : std::nullopt;
+  if (image.format.pixels != PixelFormat::Gray) return std::nullopt;
+  Bitmap bitmap(image.format);
+  for (int y = 0; y < image.format.height; ++y) {
+    if (!pack_row(image, y, bitmap)) return std::nullopt;
+  }
+  return bitmap;
 }
 
 void unpack_bits(const uint8_t* bits, size_t count, SetBit set_bit, uint8_t* levels) {

@@ -155,9 +155,11 @@ void read_pixels(Session& session, const DecodeJob& job) {
     return read(image.planes[0], image.format.row_bytes(0));
   }
   const size_t row_bytes = bitmap_row_bytes(image.format.width);
-  std::vector<uint8_t> bits(row_bytes * height);
-  read({bits.data(), static_cast<ptrdiff_t>(row_bytes)}, row_bytes);
-  unpack_bitmap(bits.data(), SetBit::White, image);
+  const Plane bits{image.planes[0].data + image.format.width - row_bytes, image.planes[0].stride};
+  read(bits, row_bytes);
+  for (int y = 0; y < height; ++y) {
+    unpack_bits(bits.row(y), image.format.width, SetBit::White, image.planes[0].row(y));
+  }
 }
 
 void read_metadata(const Session& session, DecodeJob& job) {
@@ -245,7 +247,7 @@ void write_rows(png_structp png, const EncodeJob& job) {
   const size_t packed_row_bytes = bitmap_row_bytes(job.image.format.width);
   if (job.bitmap != nullptr) png_set_invert_mono(png);
   for (int y = 0; y < job.image.format.height; ++y) {
-    png_write_row(png, job.bitmap != nullptr ? &(*job.bitmap)[y * packed_row_bytes]
+    png_write_row(png, job.bitmap != nullptr ? &job.bitmap->bytes()[y * packed_row_bytes]
                                              : job.image.planes[0].row(y));
   }
 }

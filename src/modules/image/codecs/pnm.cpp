@@ -177,8 +177,8 @@ void encode_pnm(const EncodeJob& job) {
 
 void encode_pbm(const EncodeJob& job) {
   write_header(job, 4, "");
-  if (job.bitmap != nullptr) return job.output.append(*job.bitmap);
-  job.output.append(threshold_to_bitmap(job.image));
+  if (job.bitmap != nullptr) return job.output.append(job.bitmap->bytes());
+  job.output.append(threshold_to_bitmap(job.image).bytes());
 }
 
 }  // namespace framelane::codecs

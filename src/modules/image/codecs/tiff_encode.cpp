@@ -53,9 +53,8 @@ void write_group4(const EncodeJob& job, const TiffFile& file) {
   TIFFSetField(file.get(), TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISWHITE);
   TIFFSetField(file.get(), TIFFTAG_ROWSPERSTRIP, job.image.format.height);
   TIFFSetField(file.get(), TIFFTAG_COMPRESSION, COMPRESSION_CCITTFAX4);
-  // libtiff changes its input only to swap bytes or to predict.
-  auto* bits = const_cast<uint8_t*>(job.bitmap->data());
-  if (TIFFWriteEncodedStrip(file.get(), 0, bits, std::ssize(*job.bitmap)) < 0) {
+  const std::span<uint8_t> bits = job.bitmap->bytes();
+  if (TIFFWriteEncodedStrip(file.get(), 0, bits.data(), std::ssize(bits)) < 0) {
     job.throw_failed(file.error());
   }
 }
