@@ -113,12 +113,28 @@ Graph make_graph(CleanArguments arguments, const std::optional<CleanReport>& rep
   return graph;
 }
 
+/// The modules speak of their ids and properties, which the user of this verb never sees.
+Diagnostic in_own_terms(Diagnostic diagnostic) {
+  static const std::map<std::string, std::string> kFixes{
+      {"E610", "End OUT with .pdf, .tif, .png, .jpg, .webp, .bmp or .pnm, or for a folder with /."},
+      {"E611", "Make OUT a folder, a PDF or a TIFF, and give the inputs different names."},
+      {"E612", "Remove it, or use --exists replace or --exists skip."},
+      {"E613", "Write to another file or folder."},
+      {"E645", "Add --render-text-pages, or write PDF or TIFF."},
+      {"W640", "To clean such pages as pictures, add --render-text-pages."}};
+  if (const auto fix = kFixes.find(diagnostic.code); fix != kFixes.end())
+    diagnostic.fix = fix->second;
+  if (diagnostic.fix.find("metadata=strip") != std::string::npos) diagnostic.fix.clear();
+  if (diagnostic.location.path.starts_with("modules.")) diagnostic.location.path.clear();
+  return diagnostic;
+}
+
 /// With a report, all flagged pages are named at the end, and not the first few as they come.
 RunOptions options_for(const CleanArguments& arguments) {
   RunOptions options = options_of(arguments.run);
-  if (!arguments.report) return options;
-  options.on_diagnostic = [show = options.on_diagnostic](const Diagnostic& diagnostic) {
-    if (diagnostic.code != CleanReport::kFlaggedCode) show(diagnostic);
+  options.on_diagnostic = [show = options.on_diagnostic,
+                           reports = arguments.report.has_value()](const Diagnostic& diagnostic) {
+    if (!reports || diagnostic.code != CleanReport::kFlaggedCode) show(in_own_terms(diagnostic));
   };
   return options;
 }
@@ -138,14 +154,16 @@ ExitStatus clean(const CleanArguments& arguments) {
   const std::optional<CleanReport> report = report_for(arguments);
   SignalWatcher signals;
   Pipeline pipeline(make_graph(arguments, report), options_for(arguments));
-  const Plan& plan = pipeline.plan();
+  Plan plan = pipeline.plan();
+  for (Diagnostic& issue : plan.issues) issue = in_own_terms(issue);
   log_issues(plan);
   if (!plan.is_valid()) return status_of(plan);
   prepare_report_file("--stats", run.stats_file, plan);
   if (report) report->prepare(plan);
 
   const bool is_watched = isatty(STDERR_FILENO) != 0 && !run.quiet;
-  const RunReport result = run_watched(pipeline, signals, is_watched);
+  RunReport result = run_watched(pipeline, signals, is_watched);
+  for (Diagnostic& diagnostic : result.diagnostics) diagnostic = in_own_terms(diagnostic);
   if (report) report->finish(result);
   if (run.verbose) print_line(to_text(result), stderr);
   log_summary(result, is_watched || run.verbose);

@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <algorithm>
 
 #include "clean.h"
 #include "framelane/registry.h"
@@ -62,6 +63,21 @@ void add_stage_options(CLI::App& verb, Settings& cleaner) {
                 "Flag pages that lose more of their ink (default: 0.15)");
 }
 
+/// The `word` after --report is IN or OUT, and no folder for the report, if one of them is missing.
+bool give_back_to_positionals(CLI::App& verb, const std::string& word) {
+  CLI::Option* in = verb.get_option("IN");
+  CLI::Option* out = verb.get_option("OUT");
+  if (word.empty() || in->empty() || !out->empty()) return false;
+  const std::vector<CLI::Option*>& order = verb.parse_order();
+  const bool is_last =
+      std::ranges::find(order, in) < std::ranges::find(order, verb.get_option("--report"));
+  const std::string other = in->results().front();
+  in->clear();
+  in->add_result(is_last ? other : word);
+  out->add_result(is_last ? word : other);
+  return true;
+}
+
 void add_file_options(CLI::App& verb, CleanArguments& arguments) {
   const PropertyOptions reading{verb, "DocumentReader", arguments.reader, "Files"};
   reading.flag("-r,--recursive", "recursive", true, "Clean subfolders too, and keep their tree");
@@ -76,8 +92,11 @@ void add_file_options(CLI::App& verb, CleanArguments& arguments) {
   verb.add_option("--format", arguments.format, "For a folder of outputs (default: each input's)")
       ->transform(CLI::IsMember({"pdf", "tif", "png", "jpg", "webp", "pnm"}, CLI::ignore_case))
       ->group("Files");
+  const auto set_report = [&](const std::string& word) {
+    arguments.report = give_back_to_positionals(verb, word) ? "" : word;
+  };
   verb.add_option_function<std::string>(
-          "--report", [&](const std::string& folder) { arguments.report = folder; },
+          "--report", set_report,
           "Write thumbnails of before and after, and a page to view them (default: OUT-report)")
       ->expected(0, 1)
       ->type_name("[FOLDER]")
@@ -87,10 +106,11 @@ void add_file_options(CLI::App& verb, CleanArguments& arguments) {
 }  // namespace
 
 void add_options(CLI::App& verb, CleanArguments& arguments) {
-  verb.add_option("IN", arguments.input, "An image, PDF or TIFF, or a folder of them")->required();
-  verb.add_option("OUT", arguments.output, "A file or a folder")->required();
   add_stage_options(verb, arguments.cleaner);
   add_file_options(verb, arguments);
+  // Options are evaluated in this order, and --report may give these a word.
+  verb.add_option("IN", arguments.input, "An image, PDF or TIFF, or a folder of them")->required();
+  verb.add_option("OUT", arguments.output, "A file or a folder")->required();
 
   RunArguments& run = arguments.run;
   verb.add_option("--threads", run.threads, "Worker threads; 0 is one a core")

@@ -15,7 +15,7 @@ class CleanReport {
   /// The longer side of a thumbnail, in pixels.
   static constexpr int kThumbnailSide = 480;
   /// Of PageClean's warning about a page that lost too much ink.
-  static constexpr std::string_view kFlaggedCode = "W750";
+  static constexpr std::string_view kFlaggedCode = "W780";
 
   explicit CleanReport(std::filesystem::path folder) : folder_(std::move(folder)) {}
 

@@ -60,6 +60,12 @@ def test_flattening_undoes_tint_and_shadow_and_keeps_a_picture(clean):
     assert error[1300:].mean() < 1.5
 
 
+def test_flattening_keeps_a_picture_with_no_border(clean):
+    y, x = np.ogrid[:2481, :1749]
+    cloud = (255 - 150 * np.exp(-((x - 870) ** 2 + (y - 1200) ** 2) / 300**2)).astype(np.uint8)
+    assert levels(clean(Image.fromarray(cloud), "flatten=true").page).min() < 130
+
+
 def test_binarising_sees_through_a_shadow(clean):
     page = text_page(box=(0.03, 0.1, 0.9, 0.9))
     cleaned = clean(shadowed(page), "binarize=true flatten=true")
@@ -72,8 +78,8 @@ def test_a_bleached_picture_is_flagged(clean):
     page.paste(photo(1200, 900, 50, 100), (250, 300))
     cleaned = clean(page, "binarize=true")
     assert cleaned.found["flagged"] == 1
-    assert "W750" in cleaned.log and "in.png" in cleaned.log
-    assert "W750" not in clean(page, "binarize=true max_ink_loss=1").log
+    assert "W780" in cleaned.log and "in.png" in cleaned.log
+    assert "W780" not in clean(page, "binarize=true max_ink_loss=1").log
 
 
 @pytest.mark.parametrize(("skew", "bed"), [(0, 10), (5, 25), (-11, 140)])

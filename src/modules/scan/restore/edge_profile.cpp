@@ -22,6 +22,7 @@ constexpr double kThinEdge = 6;  ///< A deeper one might be a picture, and must 
 constexpr double kLargestBow = 3;
 
 constexpr double kSteepestSlope = 0.6;
+/// Of a bar that reaches a corner; any other must be twice as slender.
 constexpr int kLengthPerDepth = 4;
 constexpr double kLeastBlackShare = 0.9;
 constexpr double kLeastPaperShare = 0.7;
@@ -123,7 +124,7 @@ class EdgeFinder {
     const bool reaches_corner =
         span.begin <= pixels(kDust) || span.end >= view_.lines() - pixels(kDust);
     const bool fills_side = span.length() >= view_.lines() - 2 * pixels(kDust);
-    const bool is_bar = reaches_corner && stretch.length() >= kLengthPerDepth * depth;
+    const bool is_bar = stretch.length() >= (reaches_corner ? 1 : 2) * kLengthPerDepth * depth;
     const bool is_bed = fills_side && stretch.length() >= view_.lines() / 5;
     return is_even && is_straight && (is_bar || is_bed);
   }

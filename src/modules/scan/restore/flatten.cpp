@@ -16,8 +16,9 @@ constexpr float kCertainPaper = 0.95F;
 constexpr float kDeepestShadow = 0.3F;
 /// A shadow changes a channel by less than this share from cell to cell; a picture's border, more.
 constexpr float kGentleChange = 0.1F;
-/// Paper comes out a little lighter than white, so that its grain disappears.
-constexpr float kTargetLevel = 260;
+/// Paper darker than this is in a shadow, and those come in from the sides. Else it is a picture.
+constexpr float kDarkestStain = 0.85F;
+constexpr int kSideZones = 8;
 
 using Shade = std::array<float, 3>;
 
@@ -64,7 +65,9 @@ class Background {
       }
     }
     is_known_.resize(shades_.size());
-    fill_in(follow_paper(paper));
+    follow_paper(paper);
+    forget_enclosed_darkness(paper);
+    fill_in();
   }
 
   int rows() const { return rows_; }
@@ -80,7 +83,7 @@ class Background {
         const float from = shades[column][channel];
         const float to = shades[lesser(column + 1, columns_ - 1)][channel];
         gains[x * page.channels + channel] =
-            kTargetLevel / std::max(1.0F, from + (to - from) * (place - column));
+            kFlatPaperLevel / std::max(1.0F, from + (to - from) * (place - column));
       }
     }
   }
@@ -94,42 +97,69 @@ class Background {
     if (cell / columns_ + 1 < rows_) visit(cell + columns_);
   }
 
-  /// Marks the cells that certain paper leads to by gentle changes, and returns them.
-  std::vector<int> follow_paper(const Paper& paper) {
-    Shade usual;
-    std::ranges::copy(paper.color.level, usual.begin());
-    std::vector<int> found;
-    const auto add = [&](int cell) {
-      is_known_[cell] = true;
-      found.push_back(cell);
-    };
-    for (int cell = 0; cell < std::ssize(shades_); ++cell) {
-      const Shade& shade = shades_[cell];
-      if (level_of(shade) >= kCertainPaper * paper.level && is_gentle(usual, shade)) add(cell);
-    }
-    if (found.empty()) std::ranges::fill(shades_, usual);
-    for (size_t next = 0; next < found.size(); ++next) {
-      const int from = found[next];
-      for_each_neighbour(from, [&](int cell) {
-        if (!is_known_[cell] && level_of(shades_[cell]) >= kDeepestShadow * paper.level &&
-            is_gentle(shades_[from], shades_[cell])) {
-          add(cell);
-        }
-      });
-    }
-    return found;
-  }
-
-  /// Gives each other cell the mean of its known neighbours, nearest to the paper first.
-  void fill_in(std::vector<int> known) {
+  /// From the `known` cells outwards, makes known each neighbour that `joins(from, cell)`.
+  template <class Joins>
+  void spread(std::vector<int> known, const Joins& joins) {
     for (size_t next = 0; next < known.size(); ++next) {
-      for_each_neighbour(known[next], [&](int cell) {
-        if (is_known_[cell]) return;
-        shades_[cell] = mean_around(cell);
+      const int from = known[next];
+      for_each_neighbour(from, [&](int cell) {
+        if (is_known_[cell] || !joins(from, cell)) return;
         is_known_[cell] = true;
         known.push_back(cell);
       });
     }
+  }
+
+  std::vector<int> known_cells() const {
+    std::vector<int> known;
+    for (int cell = 0; cell < std::ssize(shades_); ++cell) {
+      if (is_known_[cell]) known.push_back(cell);
+    }
+    return known;
+  }
+
+  /// Marks the cells that certain paper leads to by gentle changes.
+  void follow_paper(const Paper& paper) {
+    Shade usual;
+    std::ranges::copy(paper.color.level, usual.begin());
+    for (size_t cell = 0; cell < shades_.size(); ++cell) {
+      const Shade& shade = shades_[cell];
+      is_known_[cell] = level_of(shade) >= kCertainPaper * paper.level && is_gentle(usual, shade);
+    }
+    const std::vector<int> certain = known_cells();
+    if (certain.empty()) std::ranges::fill(shades_, usual);
+    spread(certain, [&](int from, int cell) {
+      return level_of(shades_[cell]) >= kDeepestShadow * paper.level &&
+             is_gentle(shades_[from], shades_[cell]);
+    });
+  }
+
+  bool is_near_a_side(int cell) const {
+    const int column = cell % columns_;
+    const int row = cell / columns_;
+    return lesser(column, columns_ - 1 - column) <= columns_ / kSideZones ||
+           lesser(row, rows_ - 1 - row) <= rows_ / kSideZones;
+  }
+
+  /// A soft picture has gentle changes too, but it has light paper all around it.
+  void forget_enclosed_darkness(const Paper& paper) {
+    std::vector<bool> is_doubtful(shades_.size());
+    std::vector<int> shadows;
+    for (int cell = 0; cell < std::ssize(shades_); ++cell) {
+      if (!is_known_[cell] || level_of(shades_[cell]) >= kDarkestStain * paper.level) continue;
+      is_known_[cell] = is_near_a_side(cell);
+      is_doubtful[cell] = !is_known_[cell];
+      if (is_known_[cell]) shadows.push_back(cell);
+    }
+    spread(shadows, [&](int, int cell) -> bool { return is_doubtful[cell]; });
+  }
+
+  /// Gives each other cell the mean of its known neighbours, nearest to the paper first.
+  void fill_in() {
+    spread(known_cells(), [&](int, int cell) {
+      shades_[cell] = mean_around(cell);
+      return true;
+    });
   }
 
   Shade mean_around(int cell) const {

@@ -34,11 +34,15 @@ struct Bounds {
 };
 
 Bounds bounds_of(std::span<const Spot> spots) {
-  const auto [left, right] = std::ranges::minmax(spots, {}, &Spot::x);
-  const auto [top, bottom] = std::ranges::minmax(spots, {}, &Spot::y);
-  return {{(left.x + right.x) / 2, (top.y + bottom.y) / 2},
-          right.x - left.x,
-          std::hypot(right.x - left.x, bottom.y - top.y)};
+  Spot low = spots.front();
+  Spot high = low;
+  for (const Spot spot : spots) {
+    low = {std::min(low.x, spot.x), std::min(low.y, spot.y)};
+    high = {std::max(high.x, spot.x), std::max(high.y, spot.y)};
+  }
+  return {{(low.x + high.x) / 2, (low.y + high.y) / 2},
+          high.x - low.x,
+          std::hypot(high.x - low.x, high.y - low.y)};
 }
 
 class Projection {

@@ -5,11 +5,12 @@
 #include "framelane/module.h"
 #include "modules/scan/cpu/cpu_ops.h"
 #include "modules/scan/restore/restorer.h"
+#include "modules/scan/sheet/results.h"
 
 namespace framelane::scan {
 namespace {
 
-enum OutputPin { kPages, kFindings, kOriginals };
+enum OutputPin { kOutputPin, kFindingsPin, kOriginalsPin };
 
 /// Shares the pixels of `image`.
 Payload part_of(Payload image, Rect area) {
@@ -25,7 +26,7 @@ Diagnostic lost_ink(const FrameInfo& page, const PageFindings& findings) {
   if (findings.pages > 1) name += fmt::format(", page {}", findings.page);
   if (findings.half > 0) name += findings.half == 1 ? ", left half" : ", right half";
   return {.severity = Severity::Warning,
-          .code = "W750",
+          .code = "W780",
           .location = {.path = name},
           .message = fmt::format("the page lost {:.0f}% of its ink", 100 * findings.ink_lost),
           .fix = "Compare it with the original; flattening and binarising can bleach pictures."};
@@ -76,12 +77,8 @@ class PageCleanStep final : public Step {
 
   /// Splitting leaves room in the numbers for two pages from every scan.
   FrameInfo identity_of(FrameInfo info, int half) const {
-    if (options_.split) info.index = 2 * info.index + (half == 2 ? 1 : 0);
-    if (half > 0 && info.source) {
-      auto source = std::make_shared<Source>(*info.source);
-      source->name += fmt::format("-{}", half);
-      info.source = std::move(source);
-    }
+    if (half > 0) return half_of(info, half - 1);
+    if (options_.split) info.index *= 2;
     return info;
   }
 
@@ -89,7 +86,7 @@ class PageCleanStep final : public Step {
             StepContext& context) const {
     frame.info = identity_of(frame.info, page.findings.half);
     frame.payload = part_of(frame.payload, page.source);
-    context.emit_on(kOriginals, make_frame(frame));
+    context.emit_on(kOriginalsPin, make_frame(frame));
 
     if (const auto* place = frame.find<DocumentPage>()) {
       page.findings.page = static_cast<int32_t>(place->number);
@@ -99,12 +96,12 @@ class PageCleanStep final : public Step {
       context.count_named("flagged", 1);
       context.report(lost_ink(frame.info, page.findings));
     }
-    context.emit_on(
-        kFindings, make_frame({.info = frame.info, .payload = as_records(page.findings, context)}));
+    context.emit_on(kFindingsPin, make_frame({.info = frame.info,
+                                              .payload = as_records(page.findings, context)}));
 
     frame.payload = std::move(page.image);
     frame.attach(std::move(metadata));
-    context.emit_on(kPages, make_frame(std::move(frame)));
+    context.emit_on(kOutputPin, make_frame(std::move(frame)));
   }
 
   RestoreOptions options_;

@@ -117,9 +117,11 @@ void Restorer::finish(RestoredPage& page) const {
   page.findings.ink_before = count_ink(pixels, original.ink);
 
   Paper paper = original;
+  int ink_limit = original.ink;
   if (options_.flatten && !is_bilevel_) {
     flatten_background(pixels, original, resolution_);
     paper = paper_of(pixels);
+    ink_limit = original.ink * kFlatPaperLevel / greater(1, original.level);
   }
   Marks faint = find_marks(ops_.find_black(pixels, paper.faint));
   if (options_.despeckle) {
@@ -127,7 +129,6 @@ void Restorer::finish(RestoredPage& page) const {
   }
   const double skew = options_.deskew ? skew_to_undo(page, paper, faint) : 0;
   // Turning loses no ink, but blurs thin strokes, so the ink is counted before it where possible.
-  const int ink_limit = original.ink * paper.level / greater(1, original.level);
   const bool binarizes = options_.binarize && !is_bilevel_;
   if (!binarizes) judge_ink_loss(page.findings, count_ink(pixels, ink_limit));
 
