@@ -20,8 +20,8 @@ GSCAN2PDF = (
 )
 # Under -v, unpaper also prints its licence, what each step is about to do, and the filters' counts.
 FINDINGS = re.compile(
-    "^(?:Processing|(?:in|out)put-file|black-area flood|auto-masking|detected|rotat|out of|centering"
-    "|border detected|aligning|writing).*",
+    "^(?:Processing|(?:in|out)put-file|black-area flood|auto-masking|detected|rotat|out of"
+    "|centering|border detected|aligning|writing).*",
     re.MULTILINE,
 )
 
