@@ -150,7 +150,10 @@ MemoryPool& host_pool() {
       .reserve = [](size_t size) -> void* {
         void* start =
             mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        return start == MAP_FAILED ? nullptr : start;
+        if (start == MAP_FAILED) return nullptr;
+        // First touches of small pages would be a third of a one-page job. It is only advice.
+        madvise(start, size, MADV_HUGEPAGE);
+        return start;
       },
       .release = [](void* start, size_t size) { munmap(start, size); },
   });

@@ -51,27 +51,32 @@ FL_FN int blend_cubic(float f, int a, int b, int c, int d) {
   return greater(0, lesser(kWhiteLevel, int(value)));
 }
 
+FL_FN int sample_linear(const WarpSource& source, float u, float v, int channel) {
+  const int x = int(u);
+  const int y = int(v);
+  const int next_x = int(ceilf(u));
+  const int next_y = int(ceilf(v));
+  if (next_x > source.size.width || next_y > source.size.height) return source.level(x, y, channel);
+  // A negative coordinate has one pixel on both sides, which is not blended with itself.
+  const float across = fmaxf(u - float(x), 0.0F);
+  const float down = fmaxf(v - float(y), 0.0F);
+  const int upper =
+      blend_linear(across, source.level(x, y, channel), source.level(next_x, y, channel));
+  const int lower =
+      blend_linear(across, source.level(x, next_y, channel), source.level(next_x, next_y, channel));
+  return blend_linear(down, upper, lower);
+}
+
 FL_FN int sample(const WarpSource& source, Interpolation interpolation, float u, float v,
                  int channel) {
   if (interpolation == Interpolation::Nearest) {
     return source.level(int(roundf(u)), int(roundf(v)), channel);
   }
+  if (interpolation == Interpolation::Linear) return sample_linear(source, u, v, channel);
   const int x = int(u);
   const int y = int(v);
   const float across = u - float(x);
   const float down = v - float(y);
-  if (interpolation == Interpolation::Linear) {
-    const int next_x = int(ceilf(u));
-    const int next_y = int(ceilf(v));
-    if (next_x > source.size.width || next_y > source.size.height) {
-      return source.level(x, y, channel);
-    }
-    const int upper =
-        blend_linear(across, source.level(x, y, channel), source.level(next_x, y, channel));
-    const int lower = blend_linear(across, source.level(x, next_y, channel),
-                                   source.level(next_x, next_y, channel));
-    return blend_linear(down, upper, lower) & kWhiteLevel;
-  }
   int rows[4];
   FL_UNROLL
   for (int row = 0; row < 4; ++row) {

@@ -24,11 +24,17 @@ void for_each_word(const BitPlane& plane, Rect area, const Visit& visit) {
   }
 }
 
+/// std::popcount is a library call where the baseline processor lacks the instruction.
+inline int count_ones(uint64_t bits) {
+  bits -= bits >> 1 & 0x5555555555555555;
+  bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
+  return static_cast<int>(((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56);
+}
+
 inline int64_t count_bits(const BitPlane& plane, Rect area) {
   int64_t count = 0;
-  for_each_word(plane, area, [&](uint64_t word, uint64_t mask) {
-    if ((word & mask) != 0) count += std::popcount(word & mask);
-  });
+  for_each_word(plane, area,
+                [&](uint64_t word, uint64_t mask) { count += count_ones(word & mask); });
   return count;
 }
 

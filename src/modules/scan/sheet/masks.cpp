@@ -70,7 +70,7 @@ ScanFindings::MaskScan read_mask(const Sheet& sheet, Point point, std::deque<Bar
       scans.pop_front();
     }
     const int largest = sheet.layout.largest_mask[axis];
-    if (high - low < settings.minimum[axis] || high - low > largest) {
+    if (high - low < settings.minimum[axis] || (largest != -1 && high - low > largest)) {
       low = coordinate(point, axis) - largest / 2;
       high = coordinate(point, axis) + largest / 2;
       found.out_of_range = true;
