@@ -96,6 +96,12 @@ def test_no_pixel_changes_on(clean, name):
     assert cleaned.found["ink_lost"] == 0
 
 
+@pytest.mark.parametrize("name", ["exif/Landscape_1.jpg", "jpeg/testorig.jpg"])
+def test_a_photograph_is_left_alone(clean, shared, name):
+    page = Image.open(shared / "data/media" / name)
+    assert np.array_equal(clean(page, stated_dpi=None).page, page)
+
+
 @pytest.mark.parametrize("dpi", [75, 150, 600])
 def test_a_lone_full_stop_stays_at_any_resolution(clean, dpi):
     page = with_text(".", (0.5, 0.5), dpi=dpi)

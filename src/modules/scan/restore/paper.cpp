@@ -13,6 +13,7 @@ constexpr int kGrain = 4;
 /// Shares of the level of the lightest pixels, and of the paper's.
 constexpr double kDarkestPaper = 0.7;
 constexpr double kFaintestMark = 0.82;
+constexpr double kLeastPaperShare = 0.35;
 
 /// Successive rows start at different columns, so that no regular pattern is missed.
 template <class Visit>
@@ -32,6 +33,12 @@ int commonest_light_level(const Histogram& levels) {
     if (weight(level) > weight(best)) best = level;
   }
   return best;
+}
+
+bool is_evident(const Histogram& levels, int level) {
+  const int64_t near = levels.count(level - level / 10, level + level / 10);
+  return static_cast<double>(near) >=
+         kLeastPaperShare * static_cast<double>(levels.count(level * 2 / 5));
 }
 
 }  // namespace
@@ -72,7 +79,8 @@ Paper measure_paper(const Raster& page) {
   return {.color = mean.color(),
           .level = level,
           .faint = faint,
-          .ink = std::min(faint, (level + darkest) / 2)};
+          .ink = std::min(faint, (level + darkest) / 2),
+          .is_evident = is_evident(levels, level)};
 }
 
 }  // namespace framelane::scan

@@ -46,6 +46,8 @@ struct Paper {
   int level = kWhiteLevel;
   int faint = 0;  ///< A pixel up to this level is visibly darker than the paper.
   int ink = 0;    ///< Half-way to the darkest print, and no more than `faint`.
+  /// Whether much of what is not dark is near `level`, as on a page and unlike in a photograph.
+  bool is_evident = true;
 };
 
 /// Takes the commonest of the page's light levels for the paper.

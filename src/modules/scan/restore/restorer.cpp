@@ -74,7 +74,7 @@ EdgeLevels Restorer::edge_levels(const Paper& paper) const {
 }
 
 void Restorer::remove_edges(RestoredPage& page, const Paper& paper) const {
-  if (!options_.edges && !options_.crop) return;
+  if (!options_.crop && !(options_.edges && paper.is_evident)) return;
   const Raster pixels = raster_of(page.image);
   const Edges edges(pixels, edge_levels(paper), resolution_);
   page.findings.edge_pixels += edges.paint(ops_, pixels, paper.color);
@@ -124,7 +124,7 @@ void Restorer::finish(RestoredPage& page) const {
     ink_limit = original.ink * kFlatPaperLevel / greater(1, original.level);
   }
   Marks faint = find_marks(ops_.find_black(pixels, paper.faint));
-  if (options_.despeckle) {
+  if (options_.despeckle && paper.is_evident) {
     page.findings.specks = remove_specks(ops_, pixels, paper, resolution_, faint);
   }
   const double skew = options_.deskew ? skew_to_undo(page, paper, faint) : 0;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <random>
 
+#include "modules/scan/restore/letter_chains.h"
 #include "modules/scan/restore/line_search.h"
 
 namespace framelane::scan {
@@ -11,15 +12,16 @@ namespace {
 
 constexpr size_t kMostSpots = 40'000;
 constexpr double kLeastContrast = 3;
-/// So many letters must stand on one line, within this share of their height.
-constexpr size_t kLettersInALine = 8;
-constexpr double kBaselinePlay = 0.25;
+/// Letters in chains: the fewest, their least share of all, and enough whatever else is there.
+constexpr int kFewestChained = 8;
+constexpr double kLeastChainedShare = 0.1;
+constexpr int kPlentyChained = 100;
 constexpr double kLargestDisagreement = 1 * kDegree;
 
 /// Letters as read in one direction. For lines that run down the page, x and y are swapped.
 struct Lettering {
-  std::vector<Spot> feet;   ///< A sample of the pixels with no ink below them.
-  std::vector<Spot> bases;  ///< The middle of each letter's lowest row.
+  std::vector<Spot> feet;  ///< A sample of the pixels with no ink below them.
+  std::vector<Rect> boxes;
   LineDirection direction;
 };
 
@@ -42,8 +44,8 @@ void collect(const Marks& marks, Resolution resolution, Lettering& across, Lette
   for (const Mark& mark : marks.marks) {
     letters.push_back(is_letter(mark, resolution) ? 1 : 0);
     if (letters.back() == 0) continue;
-    across.bases.push_back(spot_at((mark.box.left + mark.box.right) / 2, mark.box.bottom));
-    down.bases.push_back(spot_at((mark.box.top + mark.box.bottom) / 2, mark.box.right));
+    across.boxes.push_back(mark.box);
+    down.boxes.push_back({mark.box.top, mark.box.left, mark.box.bottom, mark.box.right});
   }
   for (const MarkRun& run : marks.runs) {
     if (letters[run.mark] == 0) continue;
@@ -56,17 +58,12 @@ void collect(const Marks& marks, Resolution resolution, Lettering& across, Lette
   }
 }
 
-bool has_a_line(const Lettering& lettering, double letter_height) {
-  const double slope = std::tan(lettering.direction.angle);
-  std::vector<double> places;
-  places.reserve(lettering.bases.size());
-  for (const Spot base : lettering.bases) places.push_back(base.y - base.x * slope);
-  std::ranges::sort(places);
-  for (size_t last = kLettersInALine - 1; last < places.size(); ++last) {
-    const double spread = places[last] - places[last + 1 - kLettersInALine];
-    if (spread <= kBaselinePlay * letter_height) return true;
-  }
-  return false;
+bool is_text(const Lettering& lettering, double letter_height) {
+  if (lettering.direction.contrast < kLeastContrast) return false;
+  const int chained =
+      count_chained_letters(lettering.boxes, lettering.direction.angle, letter_height);
+  const auto share = static_cast<int>(kLeastChainedShare * std::ssize(lettering.boxes));
+  return chained >= std::clamp(share, kFewestChained, kPlentyChained);
 }
 
 /// Straightening one of two facing pages could make the other worse.
@@ -86,7 +83,7 @@ bool halves_disagree(const std::vector<Spot>& feet, int width, double letter_hei
 
 std::optional<double> find_skew(const Marks& marks, Resolution resolution) {
   const LetterSizes letters = measure_letters(marks, resolution);
-  if (letters.count < kLettersInALine) return std::nullopt;
+  if (letters.count < size_t{kFewestChained}) return std::nullopt;
   const double height = letters.median_height;
   Lettering across;
   Lettering down;
@@ -98,7 +95,7 @@ std::optional<double> find_skew(const Marks& marks, Resolution resolution) {
 
   const bool is_sideways = down.direction.contrast > across.direction.contrast;
   const Lettering& best = is_sideways ? down : across;
-  if (best.direction.contrast < kLeastContrast || !has_a_line(best, height)) return std::nullopt;
+  if (!is_text(best, height)) return std::nullopt;
   const bool may_be_a_spread = !is_sideways && marks.plane.width > marks.plane.height;
   if (may_be_a_spread && halves_disagree(best.feet, marks.plane.width, height)) return std::nullopt;
   const double angle = refine_line_direction(best.feet, height, best.direction);
