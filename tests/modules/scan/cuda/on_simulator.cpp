@@ -44,7 +44,6 @@ Arguments with_real_addresses(Arguments kernel, const SimulatedDevice& simulator
 
 template <class Arguments>
 void run_blocks(const Arguments& kernel, Size blocks) {
-  ASSERT_GT(std::min(blocks.width, blocks.height), 0) << "a GPU refuses to launch no block";
   thread_local std::mt19937 random;
   std::vector<int> order(size_t{1} * blocks.width * blocks.height);
   std::iota(order.begin(), order.end(), 0);
@@ -61,6 +60,7 @@ const TestDevice& test_device() {
   static auto& simulator = *new SimulatedDevice(1);
   static const TestDevice simulated{
       simulator, [](DeviceStream& stream, const Kernel& kernel, Size blocks) {
+        if (std::min(blocks.width, blocks.height) < 1) throw FatalError("E802", "an empty launch");
         SimulatedDevice::launch(stream, [kernel, blocks] {
           std::visit(
               [&](const auto& own) { run_blocks(with_real_addresses(own, simulator), blocks); },

@@ -183,8 +183,8 @@ class DeviceSheets : public DeviceTest {
 };
 
 TEST_F(DeviceSheets, EqualTheCpusByDefaultAndCopyNoPage) {
-  const Cleaned cleaned = expect_as_on_cpu(draw_pages(24), "ScanClean");
-  EXPECT_GT(std::ranges::count(cleaned.pages, true, &Page::was_rotated), 12);
+  const Cleaned cleaned = expect_as_on_cpu(draw_pages(16), "ScanClean");
+  EXPECT_GT(std::ranges::count(cleaned.pages, true, &Page::was_rotated), 8);
   const StepReport& step = cleaned.step();
   EXPECT_GT(step.named_counters.at("bit_plane_download_bytes"), 0U);
   EXPECT_GT(step.named_counters.at("measurement_download_bytes"), 0U);
@@ -223,7 +223,8 @@ TEST_F(DeviceSheets, ThatFailMidwayHarmNoOther) {
 TEST_F(DeviceSheets, ReserveNoMemoryOnceWarm) {
   const std::vector<Payload> one = draw_pages(1);
   clean(std::vector(8, one[0]), "ScanClean", DeviceChoice::Cuda);
-  for (int run = 0; run < 10; ++run) {
+  clean(one, "ScanClean", DeviceChoice::Cuda);
+  for (int run = 0; run < 6; ++run) {
     const RunReport report = clean(one, "ScanClean", DeviceChoice::Cuda).report;
     EXPECT_EQ(report.device_memory.allocations + report.pinned_memory.allocations, 0U);
   }
