@@ -135,7 +135,8 @@ std::vector<std::vector<Spot>> columns_of(std::span<const Spot> spots, double an
 /// Where the scores peak, in steps from the middle one, by a parabola through the best three.
 double peak_offset(const std::vector<double>& scores) {
   const auto best = std::ranges::max_element(scores);
-  const auto offset = static_cast<double>(best - scores.begin() - std::ssize(scores) / 2);
+  const auto middle = scores.begin() + std::ssize(scores) / 2;
+  const auto offset = static_cast<double>(best - middle);
   if (best == scores.begin() || best + 1 == scores.end()) return offset;
   return offset + (best[1] - best[-1]) / (2 * (2 * *best - best[-1] - best[1]));
 }
