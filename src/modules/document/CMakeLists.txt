@@ -16,5 +16,5 @@ framelane_add_family(document
     pdf/stream_data.cpp
     tiff/tiff_document.cpp tiff/tiff_output.cpp tiff/tiff_page.cpp
   LIBRARIES framelane-io-parts framelane-tiff-file PkgConfig::QPDF)
-# Leaves qpdf's deprecated smart pointer out of its headers.
-target_compile_definitions(framelane-document PRIVATE POINTERHOLDER_TRANSITION=4)
+target_compile_options(framelane-document PRIVATE
+  -include ${CMAKE_CURRENT_SOURCE_DIR}/pdf/qpdf_prelude.h)

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include "framelane/module.h"
 #include "modules/document/document.h"
@@ -157,6 +158,11 @@ Facts probe(const Properties& properties) {
     pages += file.page_count();
   }
   facts.frame_count = pages;
+#ifdef __GLIBC__
+  // The workers have heaps of their own, and cannot reuse what counting pages has taken of this
+  // one.
+  malloc_trim(0);
+#endif
   return facts;
 }
 
