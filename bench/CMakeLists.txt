@@ -5,15 +5,15 @@ endif()
 find_package(CLI11 REQUIRED)
 find_package(JPEG REQUIRED)
 
-add_library(framelane-pictures STATIC landscape.cpp picture.cpp)
+add_library(framelane-pictures STATIC landscape.cpp picture.cpp scanned_page.cpp)
 target_link_libraries(framelane-pictures PRIVATE JPEG::JPEG)
 
 add_executable(framelane-samples samples.cpp)
 target_link_libraries(framelane-samples PRIVATE framelane-pictures fmt::fmt)
 
 add_executable(framelane-bench
-  chain.cpp hops.cpp main.cpp photo_job.cpp photos.cpp photos_cpu.cpp process.cpp replay.cpp
-  result.cpp timing.cpp)
+  chain.cpp file_job.cpp hops.cpp main.cpp photo_job.cpp photos.cpp photos_cpu.cpp process.cpp
+  replay.cpp result.cpp scan.cpp scan_cpu.cpp timing.cpp warm_runs.cpp)
 target_link_libraries(framelane-bench PRIVATE
   framelane framelane-core framelane-pictures CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 # Argument parsing and JSON are never timed, and compile several times faster unoptimised.

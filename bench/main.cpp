@@ -23,8 +23,8 @@ using Workload = Result (*)(const Options&);
 void declare_arguments(CLI::App& app, Request& request) {
   Options& options = request.options;
   app.add_option("workload", request.workload, "Without one, all that can run here")
-      ->check(CLI::IsMember({"photos", "photos-cpu", "chain", "hops"}));
-  app.add_option("--input", options.input, "A JPEG, or a folder that holds photo.jpg")
+      ->check(CLI::IsMember({"photos", "photos-cpu", "scan", "scan-cpu", "chain", "hops"}));
+  app.add_option("--input", options.input, "A picture, or a folder with photo.jpg and page.jpg")
       ->check(CLI::ExistingPath);
   app.add_option("--count", options.count, "Frames in a timed run")
       ->check(CLI::Range(1, 100'000'000));
@@ -44,7 +44,7 @@ void declare_arguments(CLI::App& app, Request& request) {
 
 /// Throws Error if the request needs a GPU and there is none.
 DeviceChoice choose_device(const Request& request) {
-  if (request.device == "cpu" || request.workload == "hops" || request.workload == "photos-cpu") {
+  if (request.device == "cpu" || request.workload == "hops" || request.workload.ends_with("-cpu")) {
     return DeviceChoice::Cpu;
   }
   try {
@@ -62,8 +62,13 @@ std::vector<Workload> choose_workloads(const std::string& name, bool on_gpu) {
   if (name == "photos-cpu") return {run_photos_on_cpu};
   if (name == "chain") return {run_chain};
   if (name == "hops") return {run_hops};
-  if (on_gpu) return {run_photos_on_gpu, run_photos_on_cpu, run_chain, run_hops};
-  return {run_photos_on_cpu, run_hops};
+  if (name == "scan-cpu") return {run_scan_with_defaults, run_scan_as_ocrmypdf};
+  if (name == "scan" && on_gpu) return {run_scan_batch};
+  if (name == "scan") return {run_scan_with_defaults, run_scan_as_ocrmypdf, run_scan_batch};
+  std::vector<Workload> all{run_photos_on_cpu, run_scan_with_defaults, run_scan_as_ocrmypdf,
+                            run_scan_batch, run_hops};
+  if (on_gpu) all.insert(all.begin(), {run_photos_on_gpu, run_chain});
+  return all;
 }
 
 /// A workload that fails does not stop the rest.

@@ -4,52 +4,13 @@
 
 #include "photo_job.h"
 #include "replay.h"
+#include "warm_runs.h"
 
 namespace framelane::bench {
 namespace {
 
-/// What the timed runs did that a warm JPEG-to-JPEG run should never do.
-struct Waste {
-  uint64_t raw_copies = 0;
-  uint64_t allocations = 0;
-  uint64_t fell_back = 0;
-
-  void add(const RunReport& report) {
-    raw_copies += report.totals[Counter::RawUploads] + report.totals[Counter::RawDownloads];
-    allocations += report.device_memory.allocations + report.pinned_memory.allocations;
-    for (const StepReport& step : report.steps) fell_back += step.fell_back;
-  }
-};
-
-Graph reading(const PhotoJob& job, const std::string& rest) {
-  Graph graph = parse_line_pipeline("FileReader id=reader ! " + rest);
-  graph.apply_override("reader.path=" + (job.folder() / "in").string());
-  return graph;
-}
-
-Waste measure(Row& row, const PhotoJob& job, const Graph& graph, const Options& options) {
-  Waste waste;
-  for (int run = 0; run <= options.repeats; ++run) {
-    job.clear_output();
-    const TimedRun timed = run_timed(graph, options.run);
-    if (run == 0) continue;
-    row.seconds.push_back(timed.total_seconds / job.count());
-    waste.add(timed.report);
-  }
-  return waste;
-}
-
-Waste add_job_row(Result& result, Row row, const PhotoJob& job, const Options& options) {
-  Graph graph = reading(job, job.operations() + " ! FileWriter id=writer quality=90");
-  graph.apply_override("writer.path=" + (job.folder() / "out/{name}.jpg").string());
-  const Waste waste = measure(row, job, graph, options);
-  result.checks.push_back(job.check_output(row.name));
-  result.rows.push_back(std::move(row));
-  return waste;
-}
-
 double latency(const PhotoJob& job, const RunOptions& options) {
-  const std::string& photo = job.photo();
+  const std::string& photo = job.jpeg();
   const Payload payload = Payload::allocate(EncodedFormat{"jpeg", photo.size()}, host_pool());
   std::memcpy(payload.bytes().data(), photo.data(), photo.size());
   const auto jpeg_pin = [](const char* name) {
@@ -103,19 +64,15 @@ Result run_photos_on_gpu(const Options& options) {
                 .must = 2,
                 .aim = 3};
 
-  const Waste waste = add_job_row(result, {"framelane"}, job, options);
-  Row floor{"decode alone", RowKind::Floor};
-  measure(floor, job, reading(job, "ImageDecode ! StatSink"), options);
-  result.figures = {
-      {"latency of one frame", latency(job, options.run) * 1e3, "ms"},
-      {"raw-pixel copies across the bus", static_cast<double>(waste.raw_copies)},
-      {"device and pinned allocations", static_cast<double>(waste.allocations)},
-      {"frames that fell back to the CPU", static_cast<double>(waste.fell_back)},
-  };
+  const Graph graph = job_graph(job, job.operations(), 90);
+  const Waste waste = add_job_row(result, {"framelane"}, job, graph, options);
+  const Row floor = measure_decoding(job, options);
+  result.figures = {{"latency of one frame", latency(job, options.run) * 1e3, "ms"}};
+  waste.add_figures(result);
   if (options.run.optimisations.jpeg_engines) {
     Options without = options;
     without.run.optimisations.jpeg_engines = false;
-    add_job_row(result, {"framelane without JPEG engines", RowKind::Variant}, job, without);
+    add_job_row(result, {"framelane without JPEG engines", RowKind::Variant}, job, graph, without);
   }
   if (options.peers) {
     result.rows.push_back(measure_peer(

@@ -93,7 +93,7 @@ double psnr(const Picture& a, const Picture& b) {
   return std::min(99.0, 10 * std::log10(255.0 * 255 * a.samples.size() / squares));
 }
 
-std::string encode_jpeg(const Picture& picture) {
+std::string encode_jpeg(const Picture& picture, int quality, bool gray) {
   Throwing<jpeg_compress_struct> codec;
   jpeg_create_compress(&codec);
   unsigned char* bytes = nullptr;
@@ -104,7 +104,8 @@ std::string encode_jpeg(const Picture& picture) {
   codec.input_components = 3;
   codec.in_color_space = JCS_RGB;
   jpeg_set_defaults(&codec);
-  jpeg_set_quality(&codec, 90, TRUE);
+  if (gray) jpeg_set_colorspace(&codec, JCS_GRAYSCALE);
+  jpeg_set_quality(&codec, quality, TRUE);
   jpeg_start_compress(&codec, TRUE);
   for (int y = 0; y < picture.height; ++y) {
     auto* row = const_cast<uint8_t*>(picture.at(0, y));

@@ -29,8 +29,8 @@ Picture halve_blur_adjust(const Picture& input);
 /// In decibels: at most 99, and 0 when the sizes differ.
 double psnr(const Picture& a, const Picture& b);
 
-/// Quality 90, 4:2:0.
-std::string encode_jpeg(const Picture& picture);
+/// 4:2:0, or one channel if `gray`.
+std::string encode_jpeg(const Picture& picture, int quality = 90, bool gray = false);
 /// Throws for anything but an undamaged JPEG of at most 100 megapixels.
 Picture decode_jpeg(const std::string& bytes);
 

@@ -68,14 +68,27 @@ std::string row_line(const Result& result, const Row& row) {
   return line.erase(line.find_last_not_of(' ') + 1) + "\n";
 }
 
-std::string verdict_line(const Result& result) {
+/// What `must` and `aim` are compared with.
+std::optional<double> achieved(const Result& result) {
+  if (result.targets_are_rates) return 1 / median(fastest(result, RowKind::Ours)->seconds);
   const Row* peer = fastest(result, RowKind::Peer);
-  if (peer == nullptr) return "  must and aim: not judged, as no peer was measured\n";
-  const double ratio = speed_over(result, *peer);
-  const auto met = [ratio](double target) { return ratio >= target ? "met" : "NOT MET"; };
-  return fmt::format("  {:.2f}x {}{}: must ({}x) {}, aim ({}x) {}\n", ratio, peer->name,
-                     has_every_peer(result) ? "" : " (not every peer was measured)", result.must,
-                     met(result.must), result.aim, met(result.aim));
+  return peer != nullptr ? std::optional(speed_over(result, *peer)) : std::nullopt;
+}
+
+std::string verdict_line(const Result& result) {
+  const std::optional<double> figure = achieved(result);
+  if (!figure) return "  must and aim: not judged, as no peer was measured\n";
+  const std::string headline =
+      result.targets_are_rates
+          ? rounded(*figure) + "/s"
+          : fmt::format("{:.2f}x {}{}", *figure, fastest(result, RowKind::Peer)->name,
+                        has_every_peer(result) ? "" : " (not every peer was measured)");
+  const auto verdict = [&](double target) {
+    return fmt::format("({}{}) {}", target, result.targets_are_rates ? "/s" : "x",
+                       *figure >= target ? "met" : "NOT MET");
+  };
+  return fmt::format("  {}: must {}, aim {}\n", headline, verdict(result.must),
+                     verdict(result.aim));
 }
 
 Json row_json(const Result& result, const Row& row) {
@@ -99,9 +112,9 @@ Json result_json(const Result& result) {
     json["checks"].push_back({{"what", what}, {"passed", passed}});
   }
   const Row* peer = fastest(result, RowKind::Peer);
-  const auto target = [&](double ratio) {
-    return Json{{"ratio", ratio},
-                {"met", peer == nullptr ? Json() : Json(speed_over(result, *peer) >= ratio)}};
+  const auto target = [&, figure = achieved(result)](double wanted) {
+    return Json{{result.targets_are_rates ? "rate" : "ratio", wanted},
+                {"met", figure ? Json(*figure >= wanted) : Json()}};
   };
   json["best_peer"] = peer == nullptr ? Json() : Json(peer->name);
   json["must"] = target(result.must);

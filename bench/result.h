@@ -42,6 +42,7 @@ struct Result {
   Unit unit = Unit::ImagesPerSecond;
   double must = 1;  ///< Times the speed of the best peer.
   double aim = 1;
+  bool targets_are_rates = false;  ///< `must` and `aim` are images a second, and need no peer.
   std::vector<Row> rows;
   std::vector<Figure> figures;
   std::vector<Check> checks;

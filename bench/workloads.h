@@ -8,7 +8,7 @@
 namespace framelane::bench {
 
 struct Options {
-  std::string input;  ///< A JPEG file or a folder with photo.jpg; empty for a generated picture.
+  std::string input;  ///< A picture, or a folder of inputs; empty for generated ones.
   int count = 0;      ///< Frames in a timed run. Zero leaves it to the workload.
   int repeats = 5;
   bool peers = true;
@@ -23,6 +23,9 @@ struct Options {
 
 Result run_photos_on_gpu(const Options& options);
 Result run_photos_on_cpu(const Options& options);
+Result run_scan_batch(const Options& options);
+Result run_scan_with_defaults(const Options& options);
+Result run_scan_as_ocrmypdf(const Options& options);
 Result run_chain(const Options& options);
 Result run_hops(const Options& options);
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from unpaper_runs import ORACLE, text_page
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 QUICK = ("--count", "3", "--repeats", "2")
@@ -67,11 +68,43 @@ def test_hops(framelane):
 
 
 def test_without_a_workload_it_prints_a_table_for_each(framelane, photo):
+    photo.with_name("page.jpg").write_bytes(jpeg_bytes())
     text = framelane("bench", *QUICK, "--no-peers", "--device", "cpu", "--input", photo.parent)
     tables = text.stdout.strip().split("\n\n")
-    assert [table.split(":")[0] for table in tables] == ["photos-cpu", "hops"]
+    names = [table.split(":")[0] for table in tables]
+    assert names == ["photos-cpu", "scan-cpu", "scan-cpu", "scan", "hops"]
     assert "3 JPEGs of 64x48" in tables[0]
-    assert all("check passed" in table and "not judged" in table for table in tables)
+    assert all("not judged" in table for table in tables)
+    # Only unpaper can check the pixels of scan-cpu.
+    assert all(("check passed" in table) != table.startswith("scan-cpu") for table in tables)
+
+
+def test_scan_reports_streams_on_a_gpu(framelane, device):
+    output = framelane(
+        "bench", "scan", *QUICK, "--no-peers", "--device", device, "--json", check=False
+    )
+    result = json.loads(output.stdout)[-1]
+    assert "3 JPEG pages of 2480x3507" in result["title"]
+    assert len(rows(result, "variant")) == (5 if device == "cuda" else 0)
+    # Three pages say nothing about the gain from streams.
+    checks = [check for check in result["checks"] if not check["what"].startswith("8 streams give")]
+    assert checks and all(check["passed"] for check in checks)
+
+
+@pytest.mark.parametrize("peer", ["real", "idle"])
+def test_scan_on_the_cpu_is_checked_against_unpaper(framelane, tmp_path, peer):
+    if not ORACLE.is_file():
+        pytest.skip(f"{ORACLE} is missing")
+    page = text_page(403, 300).convert("1", dither=Image.NONE)
+    page.save(tmp_path / "page.png")
+    wrapper = tmp_path / "unpaper"
+    wrapper.write_text(f'#!/bin/sh\nexec {ORACLE} {"-n" if peer == "idle" else ""} "$@"\n')
+    wrapper.chmod(0o755)
+    arguments = ("bench", "scan-cpu", "--repeats", "1", "--input", tmp_path / "page.png", "--json")
+    output = framelane(*arguments, env={**os.environ, "PATH": str(tmp_path)}, check=False)
+    results = json.loads(output.stdout)
+    assert [result["checks"][0]["passed"] for result in results] == [peer == "real"] * 2
+    assert [result["must"]["ratio"] for result in results] == [15, 10]
 
 
 def test_missing_peers_get_no_figures(framelane, photo):
