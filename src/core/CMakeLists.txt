@@ -1,7 +1,7 @@
 add_library(framelane-core SHARED
   cuda_loader.cpp diagnostic.cpp family_index.cpp format.cpp frame.cpp image_chain.cpp log.cpp
-  memory.cpp optimisations.cpp pixel_format.cpp properties.cpp registry.cpp schema.cpp
-  shared_library.cpp step.cpp text.cpp transfer.cpp version.cpp)
+  memory.cpp number_list.cpp optimisations.cpp pixel_format.cpp properties.cpp registry.cpp
+  schema.cpp shared_library.cpp step.cpp text.cpp transfer.cpp version.cpp)
 target_include_directories(framelane-core PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(framelane-core PRIVATE

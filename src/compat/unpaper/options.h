@@ -37,7 +37,7 @@ struct Options {
   std::optional<int64_t> end_sheet;
   std::optional<int64_t> start_input;
   std::optional<int64_t> start_output;
-  NumberList sheets = NumberList::parse("");
+  NumberList sheets = NumberList::everything();
   NumberList excluded;
   NumberList insert_blank;
   NumberList replace_blank;

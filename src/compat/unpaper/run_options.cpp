@@ -16,7 +16,7 @@ Action text(std::string Options::*field) {
 }
 
 Action list(NumberList Options::*field) {
-  return [=](Options& options, const Use& use) { options.*field = NumberList::parse(use.value); };
+  return [=](Options& options, const Use& use) { options.*field = parse_list(use.value); };
 }
 
 /// -1 stands for none.
@@ -51,13 +51,13 @@ void set_start_sheet(Options& options, const Use& use) {
 }
 
 void choose_sheets(Options& options, const Use& use) {
-  options.sheets = NumberList::parse(use.value);
-  if (options.sheets.front() < 0) return;  // It is every sheet.
+  options.sheets = parse_list(use.value);
+  if (use.value.empty()) return;
   options.start_sheet = std::min(options.start_sheet, options.sheets.front());
 }
 
 void exclude_sheets(Options& options, const Use& use) {
-  options.excluded = use.value.empty() ? NumberList() : NumberList::parse(use.value);
+  options.excluded = use.value.empty() ? NumberList() : parse_list(use.value);
 }
 
 void refuse_sequence(Options& /*options*/, const Use& /*use*/) {

@@ -108,9 +108,7 @@ void set_type(Options& options, const Use& use) {
 int64_t parse_color(std::string_view text) { return parse_integer(text) & 0xFFFFFF; }
 
 Action skips(const char* stage) {
-  return [=](Options& options, const Use& use) {
-    options.skipped[stage] = NumberList::parse(use.value);
-  };
+  return [=](Options& options, const Use& use) { options.skipped[stage] = parse_list(use.value); };
 }
 
 OptionGroup sheet_options() {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <limits>
@@ -134,39 +135,10 @@ std::string parse_edges(std::string_view text) {
   return fmt::to_string(fmt::join(edges, ","));
 }
 
-NumberList NumberList::parse(std::string_view text) {
-  NumberList list;
-  for (std::string_view part : split_list(text, ",;")) {
-    const std::optional<int> first = take<int>(part);
-    const std::optional<int> last = take_letter(part, '-') ? take<int>(part) : first;
-    if (!first || !last || *first < 0 || *last < *first || !part.empty()) {
-      throw expected("numbers and rising ranges, such as 1,3,5-9");
-    }
-    list.ranges_.push_back({*first, *last});
-  }
-  if (list.ranges_.empty()) {
-    list.ranges_.push_back(
-        {std::numeric_limits<int64_t>::min(), std::numeric_limits<int64_t>::max()});
-  }
-  return list;
-}
-
-bool NumberList::contains(int64_t number) const {
-  return std::ranges::any_of(
-      ranges_, [number](const auto& range) { return range[0] <= number && number <= range[1]; });
-}
-
-void NumberList::append(int64_t number) {
-  if (ranges_.empty() || ranges_.back()[1] != number - 1) ranges_.push_back({number, number});
-  ranges_.back()[1] = number;
-}
-
-std::string NumberList::to_string() const {
-  std::string text;
-  for (const auto& [first, last] : ranges_) {
-    text += fmt::format("{}{}-{}", text.empty() ? "" : ",", first, last);
-  }
-  return text;
+NumberList parse_list(std::string_view text) {
+  if (text.empty()) return NumberList::everything();
+  if (const auto list = NumberList::parse(text); list && !list->empty()) return *list;
+  throw expected(NumberList::kExpected);
 }
 
 }  // namespace framelane::unpaper

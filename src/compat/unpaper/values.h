@@ -2,11 +2,12 @@
 // number, or no name, where one belongs. As in unpaper, other text after a number ends the value.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "core/number_list.h"
 
 namespace framelane::unpaper {
 
@@ -22,22 +23,7 @@ std::vector<double> parse_size(std::string_view text, int64_t dpi);
 std::string parse_directions(std::string_view text);
 /// Those of left, top, right and bottom that `text` holds, with commas between.
 std::string parse_edges(std::string_view text);
-
-/// Numbers and ranges, such as `1,3,5-9`.
-class NumberList {
- public:
-  /// Empty text is every number.
-  static NumberList parse(std::string_view text);
-
-  bool contains(int64_t number) const;
-  /// The first as written. The list must not be empty.
-  int64_t front() const { return ranges_.front()[0]; }
-  /// Lengthens the last range where it can.
-  void append(int64_t number);
-  std::string to_string() const;
-
- private:
-  std::vector<std::array<int64_t, 2>> ranges_;
-};
+/// Empty text is every number.
+NumberList parse_list(std::string_view text);
 
 }  // namespace framelane::unpaper

@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
-#include <limits>
 
+#include "core/text.h"
 #include "framelane/diagnostic.h"
 
 namespace framelane::scan {
@@ -24,14 +23,9 @@ constexpr size_t kMostAreas = 1000;
               "see: framelane describe ScanClean");
 }
 
-std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
-  std::vector<std::string_view> words;
-  while (!text.empty()) {
-    const size_t end = std::min(text.find_first_of(separators), text.size());
-    if (end > 0) words.push_back(text.substr(0, end));
-    text.remove_prefix(std::min(end + 1, text.size()));
-  }
-  return words;
+NumberList read_list(std::string_view text, std::string_view property) {
+  if (const auto list = NumberList::parse(text)) return *list;
+  refuse(property, fmt::format("'{}'", text), NumberList::kExpected);
 }
 
 size_t position_among(std::span<const std::string_view> names, std::string_view name,
@@ -40,9 +34,6 @@ size_t position_among(std::span<const std::string_view> names, std::string_view 
   if (found != names.end()) return found - names.begin();
   refuse(property, fmt::format("'{}'", name), fmt::format("one of {}", fmt::join(names, ", ")));
 }
-
-/// A share of 255, truncated.
-int level_of(double share) { return static_cast<int>(kWhiteLevel * share); }
 
 class Reader {
  public:
@@ -82,7 +73,7 @@ class Reader {
 
   PerSide<bool> sides(const std::string& name) const {
     PerSide<bool> named{};
-    for (const std::string_view side : split(properties_.text(name), ", ")) {
+    for (const std::string_view side : split_list(properties_.text(name), ", ")) {
       named[position_among(kSideNames, side, name)] = true;
     }
     return named;
@@ -131,11 +122,11 @@ class Reader {
 
 std::array<NumberList, kStageCount> read_skips(std::string_view text) {
   std::array<NumberList, kStageCount> skipped;
-  for (const std::string_view entry : split(text, " ")) {
+  for (const std::string_view entry : split_list(text, " ")) {
     const size_t colon = entry.find(':');
-    skipped[position_among(kStageNames, entry.substr(0, colon), "skip")].add(
+    skipped[position_among(kStageNames, entry.substr(0, colon), "skip")].append(
         colon == std::string_view::npos ? NumberList::everything()
-                                        : NumberList::parse(entry.substr(colon + 1), "skip"));
+                                        : read_list(entry.substr(colon + 1), "skip"));
   }
   return skipped;
 }
@@ -197,41 +188,6 @@ void read_scans(const Reader& read, Settings& settings) {
 
 }  // namespace
 
-NumberList NumberList::parse(std::string_view text, std::string_view property) {
-  NumberList list;
-  for (const std::string_view item : split(text, ",")) {
-    const auto number = [&](std::string_view digits) {
-      uint64_t value = 0;
-      const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
-      if (error != std::errc{} || end != digits.end()) {
-        refuse(property, fmt::format("'{}'", item), "numbers and ranges, such as 1,4-6");
-      }
-      return value;
-    };
-    const size_t dash = item.find('-');
-    const uint64_t first = number(item.substr(0, dash));
-    const uint64_t last = dash == std::string_view::npos ? first : number(item.substr(dash + 1));
-    if (last < first) refuse(property, fmt::format("'{}'", item), "a range that rises");
-    list.ranges_.push_back({first, last});
-  }
-  return list;
-}
-
-NumberList NumberList::everything() {
-  NumberList list;
-  list.ranges_.push_back({0, std::numeric_limits<uint64_t>::max()});
-  return list;
-}
-
-bool NumberList::contains(uint64_t number) const {
-  return std::ranges::any_of(
-      ranges_, [&](const auto& range) { return number >= range[0] && number <= range[1]; });
-}
-
-void NumberList::add(const NumberList& other) {
-  ranges_.insert(ranges_.end(), other.ranges_.begin(), other.ranges_.end());
-}
-
 Settings read_settings(const Properties& properties) {
   const Reader read(properties);
   const int color = read.whole("mask_color");
@@ -239,7 +195,7 @@ Settings read_settings(const Properties& properties) {
       .layout = read.choice<Layout>("layout", {"single", "double", "none"}),
       .input_pages = read.whole("input_pages"),
       .output_pages = read.whole("output_pages"),
-      .blank_pages = NumberList::parse(properties.text("blank_pages"), "blank_pages"),
+      .blank_pages = read_list(properties.text("blank_pages"), "blank_pages"),
       .skipped_sheets = read_skips(properties.text("skip")),
       .output_type = read.choice<OutputType>("output_type", {"input", "bilevel", "gray", "color"}),
       .sheet_size = read.size("sheet_size"),
@@ -247,7 +203,7 @@ Settings read_settings(const Properties& properties) {
       .background = gray(properties.text("background") == "white" ? kWhiteLevel : 0),
       .mask_color = {{Byte(color >> 16), Byte(color >> 8), Byte(color)}},
       .interpolation = read.choice<Interpolation>("interpolation", {"nearest", "linear", "cubic"}),
-      .black_level = level_of(1.0 - read.real("black_threshold")),
+      .black_level = static_cast<int>(kWhiteLevel * (1.0 - read.real("black_threshold"))),
       .white_level = read.level("white_threshold"),
       .snapshots = properties.flag("snapshots"),
       .pre = read_reshaping(read, "pre_", ""),

@@ -4,9 +4,9 @@
 #include <array>
 #include <cstdint>
 #include <optional>
-#include <string_view>
 #include <vector>
 
+#include "core/number_list.h"
 #include "framelane/properties.h"
 #include "modules/scan/sheet/pixel_ops.h"
 
@@ -22,20 +22,6 @@ using PerAxis = std::array<T, 2>;
 /// Left, top, right, bottom: side `s` ends the axis `s % 2`.
 template <class T>
 using PerSide = std::array<T, 4>;
-
-/// Numbers and ranges, such as `1,3,5-9`.
-class NumberList {
- public:
-  /// Throws Error, which names `property`.
-  static NumberList parse(std::string_view text, std::string_view property);
-  static NumberList everything();
-
-  bool contains(uint64_t number) const;
-  void add(const NumberList& other);
-
- private:
-  std::vector<std::array<uint64_t, 2>> ranges_;
-};
 
 /// What `skip` can name. All stands for every other.
 enum class Stage {
