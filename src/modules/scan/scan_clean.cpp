@@ -32,7 +32,8 @@ const Registration kScanClean([](Registry& registry) {
        .tags = {"function:clean", "function:deskew", "backend:auto", "media:image"},
        .pins = pins(),
        .properties = clean_properties(),
-       .cost = {.cpu = 4000, .cuda = 100},
+       // The CUDA half is untested on a GPU; this keeps `auto` from choosing it for speed.
+       .cost = {.cpu = 5000, .cuda = 50'000},
        .configure = [](const Properties& properties, Pins&) { read_settings(properties); },
        .create = [](const StepSetup& setup) { return make_clean_stages(setup, make_cpu_ops); },
        .has_cuda = true});

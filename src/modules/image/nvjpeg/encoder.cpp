@@ -109,7 +109,9 @@ class Encoder final : public Step {
  private:
   bool suits_nvjpeg(const FrameData& frame) const {
     const auto* metadata = frame.find<ImageMetadata>();
-    if (follows_source_ && (metadata == nullptr || metadata->codec != "jpeg")) return false;
+    const bool stays_jpeg = metadata != nullptr && metadata->codec == "jpeg" &&
+                            metadata->stored_as != StoredAs::Bilevel;
+    if (follows_source_ && !stays_jpeg) return false;
     const ImageFormat format = frame.payload.image().format;
     return (format.pixels == PixelFormat::Gray || format.pixels == PixelFormat::Rgb) &&
            std::max(format.width, format.height) <= kLongestSide;

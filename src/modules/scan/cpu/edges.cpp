@@ -56,8 +56,13 @@ Strip darkness_from(const Raster& tones, const Line& line, int offset) {
 
 int score(const Field& field, const EdgeProbe& probe, Line& line) {
   trace(field, probe, line);
+  if (line.columns.empty()) return 0;
+  // A line that leaves the field meets nothing more, and so uses up its positions.
+  const auto [leftmost, rightmost] = std::minmax({line.columns.front(), line.columns.back()});
+  const int room = probe.inward > 0 ? field.tones.width - leftmost : rightmost;
   EdgeWalk walk(probe);
   for (int moved = 0; walk.wants_more(); moved += kStripWidth) {
+    if (moved > room) return 0;
     const bool rightward = probe.inward > 0;
     Strip darkness = darkness_from(field.tones, line, rightward ? moved : 1 - moved - kStripWidth);
     if (!rightward) std::ranges::reverse(darkness);

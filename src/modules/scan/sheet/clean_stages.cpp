@@ -8,6 +8,9 @@
 namespace framelane::scan {
 namespace {
 
+/// A sheet spends most of its time waiting, so many must be in flight. An A4 one holds about 60 MB.
+constexpr int kSheetsOnDevice = 32;
+
 std::vector<InputPage> pages_of(Frame frame, const Settings& settings) {
   std::vector<InputPage> pages(settings.input_pages);
   if (settings.input_pages == 2) {
@@ -59,11 +62,14 @@ class SheetJob : public std::enable_shared_from_this<SheetJob> {
 
 class CleaningStep final : public Step {
  public:
-  CleaningStep(Settings settings, PixelOpsFactory make_ops)
-      : settings_(std::move(settings)), make_ops_(std::move(make_ops)) {}
+  CleaningStep(Settings settings, PixelOpsFactory make_ops, bool on_device)
+      : settings_(std::move(settings)), make_ops_(std::move(make_ops)), on_device_(on_device) {}
 
-  /// Among split pages, an opaque frame needs a new index too.
-  StepTraits traits() const override { return {.takes_opaque = settings_.output_pages == 2}; }
+  StepTraits traits() const override {
+    // Among split pages, an opaque frame needs a new index too.
+    return {.max_concurrency = on_device_ ? kSheetsOnDevice : 0,
+            .takes_opaque = settings_.output_pages == 2};
+  }
 
   void process(Frame frame, StepContext& context) override {
     if (frame->info.opaque) {
@@ -77,6 +83,7 @@ class CleaningStep final : public Step {
  private:
   Settings settings_;
   PixelOpsFactory make_ops_;
+  bool on_device_;
 };
 
 }  // namespace
@@ -85,7 +92,8 @@ Stages make_clean_stages(const StepSetup& setup, PixelOpsFactory make_ops) {
   Settings settings = read_settings(setup.properties);
   Stages stages;
   if (settings.input_pages == 2) stages.push_back(make_pairing_step(settings.blank_pages));
-  stages.push_back(std::make_unique<CleaningStep>(std::move(settings), std::move(make_ops)));
+  stages.push_back(std::make_unique<CleaningStep>(std::move(settings), std::move(make_ops),
+                                                  setup.device != nullptr));
   return stages;
 }
 
