@@ -54,6 +54,18 @@ def with_dotted_rule():
     return Image.fromarray(pixels)
 
 
+def night(width, height):
+    """Nearly black all over, with detail every few millimetres."""
+    shapes = np.random.default_rng(1).integers(4, 28, (height // 30, width // 30), np.uint8)
+    return Image.fromarray(shapes).resize((width, height), Image.BICUBIC)
+
+
+def stamped_frame():
+    page = turned(with_text("Received on the first of March", (0.2, 0.7), points=14), 10)
+    ImageDraw.Draw(page).rectangle((200, 200, 1550, 1300), outline="black", width=4)
+    return page
+
+
 def moon():
     page = blank(paper=0)
     ImageDraw.Draw(page).ellipse((200, 500, 1550, 1850), 230)
@@ -78,6 +90,8 @@ HARMLESS = {
     "dark picture": lambda: with_picture(photo(1200, 1000), (250, 300)),
     "dark picture at the side": lambda: with_picture(photo(900, 1000), (0, 300)),
     "dark picture across the top": lambda: with_picture(photo(1749, 900), (0, 0)),
+    "night across the top": lambda: with_picture(night(1749, 900), (0, 0)),
+    "stamped frame": stamped_frame,
     "black square in the corner": lambda: with_picture(Image.new("L", (700, 900), 15), (0, 0)),
     "dark picture alone": lambda: photo(1749, 2481),
     "halftone": lambda: with_picture(photo(1749, 1200, 0, 250).convert("1"), (0, 0)),
@@ -108,7 +122,18 @@ def test_a_lone_full_stop_stays_at_any_resolution(clean, dpi):
     assert np.array_equal(clean(page, stated_dpi=dpi).page, page)
 
 
-@pytest.mark.parametrize(("dpi", "side"), [(150, 1), (300, 2), (600, 4)])
+@pytest.mark.parametrize("dpi", [150, 200, 300])
+@pytest.mark.parametrize("depth", [lambda page: page, bilevel], ids=["grey", "bilevel"])
+def test_a_small_full_stop_stays_wherever_it_falls_between_pixels(clean, dpi, depth):
+    fine = blank(8 * dpi, (1, 1))
+    diameter = 0.31 / 25.4 * 8 * dpi  # Times at 8 points.
+    for x, y in np.ndindex(8, 8):
+        left, top = ((8 * (dpi // 10) + 1) * (step + 1) for step in (x, y))
+        ImageDraw.Draw(fine).ellipse((left, top, left + diameter - 0.5, top + diameter - 0.5), 0)
+    assert clean(depth(fine.reduce(8)), stated_dpi=dpi).found["specks"] == 0
+
+
+@pytest.mark.parametrize(("dpi", "side"), [(200, 1), (300, 2), (600, 4)])
 def test_specks_go_and_nothing_else(clean, dpi, side):
     page = text_page(dpi, paper=230, box=(0.3, 0.3, 0.7, 0.7))
     dusty = np.array(page)
@@ -157,6 +182,12 @@ def test_a_blurred_grainy_dusty_edge_leaves_no_line(clean):
     assert levels(clean(grainy(scan.filter(ImageFilter.GaussianBlur(4)))).page).min() > 185
 
 
+def test_light_specks_do_not_make_a_deep_edge_a_picture(clean):
+    pixels = np.array(framed(blank(), (300, 0, 0, 0), level=0))
+    pixels[np.random.default_rng(1).random(pixels.shape) < 0.04] = 255
+    assert levels(clean(bilevel(Image.fromarray(pixels))).page).min() == 255
+
+
 def test_what_touches_an_edge_outlives_it(clean):
     page = text_page(box=(0.046, 0.6, 0.9, 0.9))
     page.paste(photo(900, 800), (80, 300))
@@ -182,9 +213,16 @@ def two_columns():
     return write(text_page(box=(0.1, 0.1, 0.47, 0.9)), box=(0.53, 0.107, 0.9, 0.9), seed=2)
 
 
+def framed_caption():
+    page = with_text("Figure 3: the frame turns with its caption", (0.15, 0.6))
+    ImageDraw.Draw(page).rectangle((200, 200, 1550, 1300), outline="black", width=4)
+    return page
+
+
 SKEWED = {
     "one line": lambda: with_text("Chapter One: in which it all begins again", (0.15, 0.3)),
     "two columns": two_columns,
+    "framed caption": framed_caption,
     "pencil": lambda: text_page(ink=175),
     "sideways": lambda: text_page().transpose(Image.ROTATE_90),
     "mostly picture": lambda: with_picture(photo(1200, 1200, 0, 250).convert("1"), (270, 300)),

@@ -40,9 +40,15 @@ def test_binarising_follows_sauvolas_formula(clean, radius, k):
     properties = f"binarize=true dpi=254 sauvola_window={radius / 5} sauvola_k={k}"
     page = clean(Image.fromarray(pixels), ONLY + properties).page
     limits = sauvola_limits(pixels, radius, k)
-    is_clear = np.abs(pixels - limits) > 1e-3
+    is_clear = (np.abs(pixels - limits) > 1e-3) & (pixels > 0.2 * 255)
     assert page.mode == "1"
     assert np.array_equal(np.asarray(page)[is_clear], (pixels > limits)[is_clear])
+
+
+def test_binarising_keeps_solid_black_solid(clean):
+    page = text_page(paper=235, box=(0.1, 0.5, 0.9, 0.9))
+    page.paste(25, (200, 200, 1500, 600))
+    assert levels(clean(grainy(page), "binarize=true").page)[200:600, 200:1500].max() == 0
 
 
 def shadowed(page, tint=(1.0, 0.92, 0.78)):
@@ -126,6 +132,14 @@ def test_the_shadow_of_the_fold_is_the_gutter(clean):
     shadow = 1 - 0.4 * np.exp(-(((np.arange(scan.width) - 2100) / 50) ** 2))
     left, right = clean(Image.fromarray((scan * shadow).astype(np.uint8)), "split=true").pages
     assert (left.width, right.width) == pytest.approx((2100, 1749), abs=12)
+
+
+def test_flattening_follows_the_shadow_into_a_leaning_fold(clean):
+    scan = spread()
+    shadow = 1 - 0.6 * np.exp(-np.abs(np.arange(scan.width) - 1749) / 75)
+    scan = turned(Image.fromarray((scan * shadow).astype(np.uint8)), 2, fill=10, expand=True)
+    left, right = clean(scan, "split=true flatten=true").pages
+    assert min(levels(left)[:, -200:].min(), levels(right)[:, :200].min()) > 180
 
 
 @pytest.mark.parametrize("fold", [255, 0])

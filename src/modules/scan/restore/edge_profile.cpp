@@ -20,6 +20,7 @@ constexpr double kWidestRim = 4;  ///< From the black to the paper's own level.
 constexpr double kShortestEdge = 12;
 constexpr double kThinEdge = 6;  ///< A deeper one might be a picture, and must pass more tests.
 constexpr double kLargestBow = 3;
+constexpr double kPatch = 2;  ///< The side of a square whose mean level is free of grain.
 
 constexpr double kSteepestSlope = 0.6;
 /// Of a bar that reaches a corner; any other must be twice as slender.
@@ -31,6 +32,10 @@ constexpr double kLeastPaperShare = 0.7;
 constexpr double kShadedPaper = 0.6;
 constexpr double kLargestSpread = 0.1;
 constexpr int kSamplesEachWay = 64;
+/// Neighbouring patches that differ by this share of the paper's level show detail. Dust gives a
+/// scanner's lid a little; a picture has it in more than that share of its patches.
+constexpr double kLeastDetail = 0.015;
+constexpr double kMostDetailedShare = 0.04;
 
 /// Neighbouring lines, `end` excluded.
 struct Stretch {
@@ -126,7 +131,40 @@ class EdgeFinder {
     const bool fills_side = span.length() >= view_.lines() - 2 * pixels(kDust);
     const bool is_bar = stretch.length() >= (reaches_corner ? 1 : 2) * kLengthPerDepth * depth;
     const bool is_bed = fills_side && stretch.length() >= view_.lines() / 5;
-    return is_even && is_straight && (is_bar || is_bed);
+    return is_even && is_straight && (is_bar || is_bed) &&
+           (levels_.may_have_detail || !has_detail(stretch));
+  }
+
+  /// A very dark picture is as even as an edge by its levels alone.
+  bool has_detail(Stretch stretch) const {
+    const int patch = greater(pixels(kPatch), 8);
+    const int step = greater(patch, stretch.length() / kSamplesEachWay);
+    int compared = 0;
+    int different = 0;
+    for (int line = stretch.begin; line + 2 * patch <= stretch.end; line += step) {
+      const int end = lesser(smooth_[line], smooth_[line + 2 * patch - 1]) - pixels(kWidestRim);
+      for (int depth = pixels(kDust); depth + patch <= end; depth += step) {
+        const double change =
+            mean_level(line, depth, patch) - mean_level(line + patch, depth, patch);
+        ++compared;
+        different += std::abs(change) > kLeastDetail * levels_.paper.level ? 1 : 0;
+      }
+    }
+    return different > 2 + kMostDetailedShare * compared;
+  }
+
+  /// Of a patch's black pixels, which leaves out dust.
+  double mean_level(int line, int depth, int side) const {
+    double sum = 0;
+    int count = 0;
+    for (int along = line; along < line + side; ++along) {
+      for (int inwards = depth; inwards < depth + side; ++inwards) {
+        if (!is_black_at(along, inwards)) continue;
+        sum += view_.level(along, inwards);
+        ++count;
+      }
+    }
+    return count > 0 ? sum / count : levels_.black;
   }
 
   bool has_paper_behind(Stretch stretch) const {

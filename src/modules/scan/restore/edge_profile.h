@@ -39,6 +39,7 @@ class SideView {
 struct EdgeLevels {
   int black = 0;  ///< The lightest that an edge can be.
   Paper paper;
+  bool may_have_detail = false;  ///< As a desk has, and unlike a scanner's lid.
 };
 
 struct EdgeProfile {

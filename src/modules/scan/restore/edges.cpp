@@ -17,29 +17,28 @@ void Edges::extend(Outline& outline) const {
   }
 }
 
-int64_t Edges::paint(PixelOps& ops, const Raster& page, Color color) const {
+std::vector<Rect> Edges::runs(Size page) const {
   const std::vector<int>& top = depths(PageSide::Top);
   const std::vector<int>& bottom = depths(PageSide::Bottom);
   const int first_clear_row = std::ranges::max(top);
   const int last_clear_row = page.height - 1 - std::ranges::max(bottom);
-  int64_t painted = 0;
+  std::vector<Rect> runs;
   for (int y = 0; y < page.height; ++y) {
-    const auto paint_run = [&](int begin, int end) {
-      ops.fill(page.part({begin, y, end - 1, y}), color);
-      painted += end - begin;
+    const auto add_run = [&](int begin, int end) {
+      if (end > begin) runs.push_back({begin, y, end - 1, y});
     };
     const int left = depths(PageSide::Left)[y];
     const int right = greater(left, page.width - depths(PageSide::Right)[y]);
-    paint_run(0, left);
-    paint_run(right, page.width);
+    add_run(0, left);
+    add_run(right, page.width);
     if (y >= first_clear_row && y <= last_clear_row) continue;
     for (int x = left; x < right; ++x) {
       const int begin = x;
       while (x < right && (y < top[x] || y >= page.height - bottom[x])) ++x;
-      if (x > begin) paint_run(begin, x);
+      add_run(begin, x);
     }
   }
-  return painted;
+  return runs;
 }
 
 }  // namespace framelane::scan

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "modules/scan/restore/edge_profile.h"
-#include "modules/scan/sheet/pixel_ops.h"
 
 namespace framelane::scan {
 
@@ -19,8 +18,8 @@ class Edges {
 
   /// Adds the points where the paper was seen to begin.
   void extend(Outline& outline) const;
-  /// `page` has the size of the one that was measured. Returns how many pixels were painted.
-  int64_t paint(PixelOps& ops, const Raster& page, Color color) const;
+  /// The pixels that are edge, each once, as parts of rows.
+  std::vector<Rect> runs(Size page) const;
 
  private:
   const std::vector<int>& depths(PageSide side) const {

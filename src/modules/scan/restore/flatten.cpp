@@ -16,6 +16,8 @@ constexpr float kCertainPaper = 0.95F;
 constexpr float kDeepestShadow = 0.3F;
 /// A shadow changes a channel by less than this share from cell to cell; a picture's border, more.
 constexpr float kGentleChange = 0.1F;
+/// Towards a book's fold, each change may instead be this many times the one before.
+constexpr float kSteepening = 2;
 /// Paper darker than this is in a shadow, and those come in from the sides. Else it is a picture.
 constexpr float kDarkestStain = 0.85F;
 constexpr int kSideZones = 8;
@@ -130,8 +132,17 @@ class Background {
     if (certain.empty()) std::ranges::fill(shades_, usual);
     spread(certain, [&](int from, int cell) {
       return level_of(shades_[cell]) >= kDeepestShadow * paper.level &&
-             is_gentle(shades_[from], shades_[cell]);
+             (is_gentle(shades_[from], shades_[cell]) || continues_shadow(from, cell));
     });
+  }
+
+  bool continues_shadow(int from, int cell) const {
+    const int before = 2 * from - cell;
+    if (!is_near_a_side(cell) || before < 0 || before >= std::ssize(shades_)) return false;
+    if (std::abs(before % columns_ - from % columns_) > 1 || !is_known_[before]) return false;
+    const float level = level_of(shades_[from]);
+    const float drop = level - level_of(shades_[cell]);
+    return drop > 0 && drop <= kSteepening * (level_of(shades_[before]) - level);
   }
 
   bool is_near_a_side(int cell) const {

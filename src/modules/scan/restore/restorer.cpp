@@ -16,6 +16,8 @@ constexpr int kMidGray = 127;
 /// that there are some.
 constexpr double kLightestEdge = 0.4;
 constexpr double kLightestEdgeWhenCropping = 0.7;
+/// As a share of the paper's level: what is this dark is black, whatever surrounds it.
+constexpr double kSolidBlack = 0.2;
 /// In degrees. A smaller turn is not worth blurring the page for.
 constexpr double kLeastSkew = 0.08;
 /// In degrees. Lets in a page that is turned by max_skew exactly, and measured as a little more.
@@ -34,6 +36,15 @@ Outline outline_within(Outline outline, Rect area) {
     for (Point& point : points) point.x -= area.left;
   }
   return outline;
+}
+
+std::vector<Rect> runs_within(const std::vector<Rect>& runs, Rect area) {
+  std::vector<Rect> inside;
+  for (const Rect run : runs) {
+    const Rect part = overlap(run, area);
+    if (!part.empty()) inside.push_back(rect_at({part.left - area.left, part.top}, part.size()));
+  }
+  return inside;
 }
 
 }  // namespace
@@ -70,14 +81,18 @@ int64_t Restorer::count_ink(const Raster& pixels, int limit) const {
 
 EdgeLevels Restorer::edge_levels(const Paper& paper) const {
   const double lightest = options_.crop ? kLightestEdgeWhenCropping : kLightestEdge;
-  return {static_cast<int>(paper.level * lightest), paper};
+  return {static_cast<int>(paper.level * lightest), paper, options_.crop};
 }
 
 void Restorer::remove_edges(RestoredPage& page, const Paper& paper) const {
   if (!options_.crop && !(options_.edges && paper.is_evident)) return;
   const Raster pixels = raster_of(page.image);
   const Edges edges(pixels, edge_levels(paper), resolution_);
-  page.findings.edge_pixels += edges.paint(ops_, pixels, paper.color);
+  for (const Rect run : edges.runs(pixels.size())) {
+    ops_.fill(pixels.part(run), paper.color);
+    page.findings.edge_pixels += run.width();
+    page.off_paper.push_back(run);
+  }
   edges.extend(page.outline);
 }
 
@@ -91,23 +106,37 @@ RestoredPage Restorer::cut_half(const RestoredPage& spread, const Paper& paper, 
   RestoredPage half{.source = area,
                     .image = copy_of(whole.part(area)),
                     .outline = outline_within(spread.outline, area),
+                    .off_paper = runs_within(spread.off_paper, area),
                     .findings = {.half = is_left ? 1 : 2}};
   // What was painted on the whole scan is counted once, with the left page.
   if (is_left) half.findings.edge_pixels = spread.findings.edge_pixels;
 
-  const Raster pixels = raster_of(half.image);
-  const auto paint_beyond_gutter = [&](const auto& color_at) {
-    for (int y = 0; y < pixels.height; ++y) {
-      const int x = gutter_column(gutter, y, pixels.height);
-      const Rect beyond = is_left ? Rect{x, y, area.right, y} : Rect{0, y, x - area.left - 1, y};
-      ops_.fill(pixels.part(beyond), color_at(x, y));
-    }
-  };
   // A black fold that leans is continued to the side, where it is an edge like any other.
-  paint_beyond_gutter([&](int x, int y) { return gray(level_at(whole, x, y)); });
+  const Raster pixels = raster_of(half.image);
+  for (int y = 0; y < pixels.height; ++y) {
+    const int x = gutter_column(gutter, y, pixels.height);
+    const Rect beyond = is_left ? Rect{x, y, area.right, y} : Rect{0, y, x - area.left - 1, y};
+    ops_.fill(pixels.part(beyond), gray(level_at(whole, x, y)));
+    half.off_paper.push_back(beyond);
+  }
   remove_edges(half, paper);
-  paint_beyond_gutter([&](int, int) { return paper.color; });
+  paint_off_paper(half, paper.color);
   return half;
+}
+
+void Restorer::paint_off_paper(const RestoredPage& page, Color color) const {
+  const Raster pixels = raster_of(page.image);
+  for (const Rect run : page.off_paper) ops_.fill(pixels.part(run), color);
+}
+
+/// Returns the paper as it then is.
+Paper Restorer::flatten(const RestoredPage& page, const Paper& paper) const {
+  const Raster pixels = raster_of(page.image);
+  // In the paper's colour, an edge would hide the shadow beside it.
+  paint_off_paper(page, gray(0));
+  flatten_background(pixels, paper, resolution_);
+  paint_off_paper(page, gray(kWhiteLevel));
+  return paper_of(pixels);
 }
 
 void Restorer::finish(RestoredPage& page) const {
@@ -119,8 +148,7 @@ void Restorer::finish(RestoredPage& page) const {
   Paper paper = original;
   int ink_limit = original.ink;
   if (options_.flatten && !is_bilevel_) {
-    flatten_background(pixels, original, resolution_);
-    paper = paper_of(pixels);
+    paper = flatten(page, original);
     ink_limit = original.ink * kFlatPaperLevel / greater(1, original.level);
   }
   Marks faint = find_marks(ops_.find_black(pixels, paper.faint));
@@ -136,7 +164,7 @@ void Restorer::finish(RestoredPage& page) const {
         options_.crop ? place_on_paper(skew, faint, resolution_, page.outline)
                       : place_on_page(skew, faint, resolution_));
   if (!binarizes) return;
-  binarize(page);
+  binarize(page, paper);
   const auto black = static_cast<double>(count_ink(raster_of(page.image), kMidGray));
   judge_ink_loss(page.findings, std::llround(black / std::pow(page.findings.scale, 2)));
 }
@@ -171,7 +199,7 @@ void Restorer::place(RestoredPage& page, const Paper& paper, const Placement& pl
   ops_.threshold(raster_of(placed), raster_of(page.image), kMidGray + 1);
 }
 
-void Restorer::binarize(RestoredPage& page) const {
+void Restorer::binarize(RestoredPage& page, const Paper& paper) const {
   const Raster pixels = raster_of(page.image);
   Payload gray_page = page.image;
   if (pixels.channels > 1) {
@@ -180,7 +208,8 @@ void Restorer::binarize(RestoredPage& page) const {
   }
   page.image = ops_.create(pixels.size(), 1);
   binarize_sauvola(raster_of(gray_page), raster_of(page.image),
-                   resolution_.pixels(options_.sauvola_window / 2), options_.sauvola_k);
+                   resolution_.pixels(options_.sauvola_window / 2), options_.sauvola_k,
+                   static_cast<int>(kSolidBlack * paper.level));
 }
 
 void Restorer::judge_ink_loss(PageFindings& findings, int64_t ink_left) const {

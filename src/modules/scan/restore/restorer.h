@@ -13,6 +13,7 @@ struct RestoredPage {
   Rect source;    ///< The part of the scan that it came from.
   Payload image;  ///< Made by the PixelOps.
   Outline outline;
+  std::vector<Rect> off_paper;  ///< Edges, and what lies beyond the gutter. They are painted over.
   PageFindings findings;
 };
 
@@ -34,10 +35,12 @@ class Restorer {
   void remove_edges(RestoredPage& page, const Paper& paper) const;
   RestoredPage cut_half(const RestoredPage& spread, const Paper& paper, Gutter gutter,
                         PageSide side) const;
+  void paint_off_paper(const RestoredPage& page, Color color) const;
+  Paper flatten(const RestoredPage& page, const Paper& paper) const;
   void finish(RestoredPage& page) const;
   double skew_to_undo(RestoredPage& page, const Paper& paper, const Marks& faint) const;
   void place(RestoredPage& page, const Paper& paper, const Placement& placement) const;
-  void binarize(RestoredPage& page) const;
+  void binarize(RestoredPage& page, const Paper& paper) const;
   void judge_ink_loss(PageFindings& findings, int64_t ink_left) const;
 
   PixelOps& ops_;

@@ -71,24 +71,24 @@ class Windows {
 };
 
 void threshold_row(const Byte* row, const float* means, const float* variances, int width, float k,
-                   Byte* target) {
+                   float black, Byte* target) {
   for (int x = 0; x < width; ++x) {
     const float deviation = std::sqrt(std::abs(variances[x]));
     const float limit = means[x] * (1 + k * (deviation / kFullDeviation - 1));
-    target[x] = static_cast<float>(row[x]) <= limit ? 0 : kWhiteLevel;
+    target[x] = static_cast<float>(row[x]) <= std::max(limit, black) ? 0 : kWhiteLevel;
   }
 }
 
 }  // namespace
 
-void binarize_sauvola(const Raster& page, const Raster& target, int radius, double k) {
+void binarize_sauvola(const Raster& page, const Raster& target, int radius, double k, int black) {
   Windows windows(page.width, radius);
   for (int y = 0; y < lesser(radius, page.height); ++y) windows.count_row(page.at(0, y), 1);
   for (int y = 0; y < page.height; ++y) {
     if (y + radius < page.height) windows.count_row(page.at(0, y + radius), 1);
     windows.measure();
     threshold_row(page.at(0, y), windows.means.data(), windows.variances.data(), page.width,
-                  static_cast<float>(k), target.at(0, y));
+                  static_cast<float>(k), static_cast<float>(black), target.at(0, y));
     if (y >= radius) windows.count_row(page.at(0, y - radius), -1);
   }
 }

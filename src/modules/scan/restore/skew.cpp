@@ -17,6 +17,7 @@ constexpr int kFewestChained = 8;
 constexpr double kLeastChainedShare = 0.1;
 constexpr int kPlentyChained = 100;
 constexpr double kLargestDisagreement = 1 * kDegree;
+constexpr double kShortestRuleMm = 30;
 
 /// Letters as read in one direction. For lines that run down the page, x and y are swapped.
 struct Lettering {
@@ -39,16 +40,18 @@ void sample(std::vector<Spot>& spots) {
 
 Spot spot_at(int x, int y) { return {static_cast<float>(x), static_cast<float>(y)}; }
 
-void collect(const Marks& marks, Resolution resolution, Lettering& across, Lettering& down) {
-  std::vector<uint8_t> letters;
+/// Fills in the boxes and all the feet of the marks that are `wanted`.
+template <class Wanted>
+void collect(const Marks& marks, const Wanted& wanted, Lettering& across, Lettering& down) {
+  std::vector<uint8_t> taken;
   for (const Mark& mark : marks.marks) {
-    letters.push_back(is_letter(mark, resolution) ? 1 : 0);
-    if (letters.back() == 0) continue;
+    taken.push_back(wanted(mark) ? 1 : 0);
+    if (taken.back() == 0) continue;
     across.boxes.push_back(mark.box);
     down.boxes.push_back({mark.box.top, mark.box.left, mark.box.bottom, mark.box.right});
   }
   for (const MarkRun& run : marks.runs) {
-    if (letters[run.mark] == 0) continue;
+    if (taken[run.mark] == 0) continue;
     // Where the scan cuts letters off, they line up with it and not with each other.
     if (run.right + 1 < marks.plane.width) down.feet.push_back(spot_at(run.y, run.right));
     if (run.y + 1 == marks.plane.height) continue;
@@ -79,6 +82,24 @@ bool halves_disagree(const std::vector<Spot>& feet, int width, double letter_hei
              std::max(kLargestDisagreement, one.uncertainty + other.uncertainty);
 }
 
+/// A stamp or a slanted label is no reason to tilt a frame or a drawing that is level. What touches
+/// a side may be the scanner's, and does not count.
+bool rules_are_level(const Marks& marks, Resolution resolution, size_t letter_feet,
+                     double letter_height) {
+  const auto is_rule = [&](const Mark& mark) {
+    return mark.longer_side() >= resolution.pixels(kShortestRuleMm) && mark.box.left > 0 &&
+           mark.box.top > 0 && mark.box.right + 1 < marks.plane.width &&
+           mark.box.bottom + 1 < marks.plane.height;
+  };
+  Lettering across;
+  Lettering down;
+  collect(marks, is_rule, across, down);
+  if (across.feet.size() < letter_feet) return false;
+  sample(across.feet);
+  const LineDirection rules = find_line_direction(across.feet, letter_height);
+  return rules.contrast >= kLeastContrast && std::abs(rules.angle) <= kLargestDisagreement / 2;
+}
+
 }  // namespace
 
 std::optional<double> find_skew(const Marks& marks, Resolution resolution) {
@@ -87,7 +108,8 @@ std::optional<double> find_skew(const Marks& marks, Resolution resolution) {
   const double height = letters.median_height;
   Lettering across;
   Lettering down;
-  collect(marks, resolution, across, down);
+  collect(
+      marks, [&](const Mark& mark) { return is_letter(mark, resolution); }, across, down);
   for (Lettering* lettering : {&across, &down}) {
     sample(lettering->feet);
     lettering->direction = find_line_direction(lettering->feet, height);
@@ -99,6 +121,11 @@ std::optional<double> find_skew(const Marks& marks, Resolution resolution) {
   const bool may_be_a_spread = !is_sideways && marks.plane.width > marks.plane.height;
   if (may_be_a_spread && halves_disagree(best.feet, marks.plane.width, height)) return std::nullopt;
   const double angle = refine_line_direction(best.feet, height, best.direction);
+  const bool may_be_a_label =
+      std::ssize(best.boxes) < kPlentyChained && std::abs(angle) > kLargestDisagreement;
+  if (may_be_a_label && rules_are_level(marks, resolution, best.feet.size(), height)) {
+    return std::nullopt;
+  }
   return is_sideways ? 0 - angle : angle;
 }
 

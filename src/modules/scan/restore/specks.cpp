@@ -5,7 +5,9 @@ namespace {
 
 /// The side of a square with the largest speck's area. A full stop of 7 points has 0.24 mm.
 constexpr double kSpeckMm = 0.2;
-/// The same in letter heights, which protects small print when the resolution is overstated.
+/// In pixels. Where a dot falls between them, it seems this much narrower than it is.
+constexpr double kSamplingLoss = 0.25;
+/// A speck's side in letter heights, which protects small print when the resolution is overstated.
 constexpr double kSpeckInLetters = 0.125;
 constexpr size_t kFewestLetters = 20;
 /// With its blur, a speck is at most this many times as long as that side.
@@ -16,7 +18,7 @@ constexpr double kClearanceMm = 1.2;
 constexpr double kLeastContrast = 0.2;
 
 double largest_speck_side(const Marks& faint, Resolution resolution) {
-  const double side = resolution.exact_pixels(kSpeckMm);
+  const double side = resolution.exact_pixels(kSpeckMm) - kSamplingLoss;
   const LetterSizes letters = measure_letters(faint, resolution);
   if (letters.count < kFewestLetters) return side;
   return std::min(side, letters.median_height * kSpeckInLetters);
