@@ -40,6 +40,16 @@ bool holds_many_pages(const std::string& file) {
   return extension == ".pdf" || extension == ".tif" || extension == ".tiff";
 }
 
+bool is_one_picture(const std::string& output) {
+  return !is_folder(output) && !is_template(output) && !holds_many_pages(output);
+}
+
+UsageError too_many_pages(const std::string& output, std::string_view reason) {
+  return UsageError(
+      fmt::format("'{}' holds one page, but {}; make OUT a folder (end it with /), a PDF or a TIFF",
+                  output, reason));
+}
+
 std::string output_template(const CleanArguments& arguments) {
   const std::string& output = arguments.output;
   if (output.empty() || output == "-") {
@@ -57,13 +67,31 @@ std::string output_template(const CleanArguments& arguments) {
   if (is_template(output)) return output;
   std::error_code ignored;
   const bool splits = arguments.cleaner.contains("split");
-  if (!holds_many_pages(output) && (splits || fs::is_directory(arguments.input, ignored))) {
-    throw UsageError(fmt::format(
-        "'{}' holds one page, but {} can give more; make OUT a folder (end it with /), a PDF or a "
-        "TIFF",
-        output, splits ? "--split" : "a folder"));
+  if (is_one_picture(output) && (splits || fs::is_directory(arguments.input, ignored))) {
+    throw too_many_pages(output, splits ? "--split can give more" : "a folder can give more");
   }
   return literal(output);
+}
+
+void check_pages_fit(const std::string& output, const Plan& plan) {
+  const uint64_t pages = plan.steps.front().modules.front().facts.frame_count.value_or(1);
+  if (pages > 1 && is_one_picture(output)) {
+    throw too_many_pages(output, fmt::format("IN has {}", pages));
+  }
+}
+
+/// A second run into a subfolder of IN would take the results of the first for scans.
+void check_results_are_no_inputs(const CleanArguments& arguments, const fs::path& results) {
+  std::error_code error;
+  if (!arguments.reader.contains("recursive") || !fs::is_directory(results, error)) return;
+  const fs::path below = fs::relative(results, arguments.input, error);
+  if (below.empty() || below.begin()->string().starts_with('.') || fs::is_empty(results, error)) {
+    return;
+  }
+  throw UsageError(fmt::format(
+      "'{}' lies inside IN and is not empty, so --recursive would clean its files too; remove it, "
+      "or write to a folder outside IN",
+      results.string()));
 }
 
 /// `out.pdf`, `out/` and `out/{name}.png` all give `out-report`.
@@ -116,15 +144,25 @@ Graph make_graph(CleanArguments arguments, const std::optional<CleanReport>& rep
 /// The modules speak of their ids and properties, which the user of this verb never sees.
 Diagnostic in_own_terms(Diagnostic diagnostic) {
   static const std::map<std::string, std::string> kFixes{
+      {"E601", "Check the path. To read subfolders, add --recursive."},
       {"E610", "End OUT with .pdf, .tif, .png, .jpg, .webp, .bmp or .pnm, or for a folder with /."},
-      {"E611", "Make OUT a folder, a PDF or a TIFF, and give the inputs different names."},
+      {"E611", "Make OUT a folder, and give the inputs different names. PDFs are not merged."},
       {"E612", "Remove it, or use --exists replace or --exists skip."},
       {"E613", "Write to another file or folder."},
       {"E645", "Add --render-text-pages, or write PDF or TIFF."},
       {"W640", "To clean such pages as pictures, add --render-text-pages."}};
+  static const std::map<std::string, std::string> kOptions{
+      {"max_pixels on the reader or the decoder", "--max-pixels"},
+      {"pdf_dpi", "--pdf-dpi"},
+      {"exists=skip", "--exists skip"}};
   if (const auto fix = kFixes.find(diagnostic.code); fix != kFixes.end())
     diagnostic.fix = fix->second;
   if (diagnostic.fix.find("metadata=strip") != std::string::npos) diagnostic.fix.clear();
+  for (const auto& [property, option] : kOptions) {
+    if (const size_t at = diagnostic.fix.find(property); at != std::string::npos) {
+      diagnostic.fix.replace(at, property.size(), option);
+    }
+  }
   if (diagnostic.location.path.starts_with("modules.")) diagnostic.location.path.clear();
   return diagnostic;
 }
@@ -152,12 +190,15 @@ ExitStatus clean(const CleanArguments& arguments) {
   if (run.verbose) set_log_threshold(Severity::Info);
   if (run.quiet) set_log_threshold(Severity::Error);
   const std::optional<CleanReport> report = report_for(arguments);
+  check_results_are_no_inputs(arguments, arguments.output);
+  if (report) check_results_are_no_inputs(arguments, report->folder());
   SignalWatcher signals;
   Pipeline pipeline(make_graph(arguments, report), options_for(arguments));
   Plan plan = pipeline.plan();
   for (Diagnostic& issue : plan.issues) issue = in_own_terms(issue);
   log_issues(plan);
   if (!plan.is_valid()) return status_of(plan);
+  check_pages_fit(arguments.output, plan);
   prepare_report_file("--stats", run.stats_file, plan);
   if (report) report->prepare(plan);
 

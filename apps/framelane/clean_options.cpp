@@ -82,6 +82,7 @@ void add_file_options(CLI::App& verb, CleanArguments& arguments) {
   const PropertyOptions reading{verb, "DocumentReader", arguments.reader, "Files"};
   reading.flag("-r,--recursive", "recursive", true, "Clean subfolders too, and keep their tree");
   reading.option("--pdf-dpi", "pdf_dpi", "N", "For PDF pages that must be rendered (default: 300)");
+  reading.option("--max-pixels", "max_pixels", "N", "Refuse larger pages (default: 536870912)");
   reading.flag("--render-text-pages", "text_pages", std::string("render"),
                "Also clean PDF pages with real text or drawing, as pictures");
 
@@ -90,7 +91,8 @@ void add_file_options(CLI::App& verb, CleanArguments& arguments) {
   writing.option("--exists", "exists", "replace|skip|fail",
                  "What to do about an output that is already there (default: replace)");
   verb.add_option("--format", arguments.format, "For a folder of outputs (default: each input's)")
-      ->transform(CLI::IsMember({"pdf", "tif", "png", "jpg", "webp", "pnm"}, CLI::ignore_case))
+      ->transform(
+          CLI::IsMember({"pdf", "tif", "png", "jpg", "webp", "bmp", "pnm"}, CLI::ignore_case))
       ->group("Files");
   const auto set_report = [&](const std::string& word) {
     arguments.report = give_back_to_positionals(verb, word) ? "" : word;

@@ -144,6 +144,7 @@ def test_inputs_are_never_overwritten(clean, tmp_path, arguments):
         ("a.png", 3, "OUT"),
         ("missing.png out.png --report", 1, "missing.png"),
         ("a.png out.doc", 1, ".pdf"),
+        ("a.png out.png --max-pixels 100", 2, "raise --max-pixels"),
         ("a.png out.png --dpi 0", 3, "--dpi"),
         ("a.png out.jpg --quality high", 3, "--quality"),
         ("a.png out.png --split", 3, "one page"),
@@ -157,6 +158,22 @@ def test_a_mistake_is_explained_and_writes_nothing(clean, tmp_path, arguments, s
     save(blank(10), tmp_path / "a.png")
     assert expected in clean(*arguments.split(), status=status).stderr
     assert [path.name for path in tmp_path.iterdir()] == ["a.png"]
+
+
+def test_many_pages_are_not_cleaned_into_one_picture(clean, tmp_path):
+    save(blank(10), tmp_path / "in.tif", save_all=True, append_images=[blank(10)])
+    assert "IN has 2" in clean("in.tif", "out.png", status=3).stderr
+    assert files_in(tmp_path) == ["in.tif"]
+
+
+def test_a_second_run_does_not_clean_the_results_of_the_first(clean, tmp_path):
+    save(blank(10), tmp_path / "deep/a.png")
+    assert "--recursive" in clean(".", "out", status=1).stderr
+    clean(".", "out", "-r", "--format", "bmp")
+    assert "inside IN" in clean(".", "out", "-r", status=3).stderr
+    assert files_in(tmp_path) == ["deep/a.png", "out/deep/a.bmp"]
+    for _ in range(2):
+        clean("deep", "out", "-r")
 
 
 def test_real_scans_lose_no_ink_and_come_out_straight(clean, tmp_path, shared):
