@@ -1,10 +1,12 @@
 """Fixtures for tests that run the real program: $FRAMELANE_BIN, or build/bin/framelane."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+from document_files import Documents
 from image_files import Folders
 
 REPOSITORY = Path(__file__).resolve().parents[2]
@@ -67,3 +69,11 @@ def shared():
 @pytest.fixture
 def folders(framelane, tmp_path, device):
     return Folders(framelane, tmp_path, device)
+
+
+@pytest.fixture
+def documents(framelane, tmp_path):
+    for oracle in ("qpdf", "pdftoppm", "tiffinfo"):
+        if not shutil.which(oracle):
+            pytest.skip(f"{oracle} is missing")
+    return Documents(framelane, tmp_path)

@@ -3,10 +3,19 @@
 import numpy as np
 from PIL import Image
 
-STAGES = (
-    "blackfilter noisefilter blurfilter grayfilter mask-scan mask-center deskew wipe border "
-    "border-scan border-align"
-).split()
+STAGES = [
+    "blackfilter",
+    "noisefilter",
+    "blurfilter",
+    "grayfilter",
+    "mask-scan",
+    "mask-center",
+    "deskew",
+    "wipe",
+    "border",
+    "border-scan",
+    "border-align",
+]
 
 
 def _print_lines(rng, pixels, left, right):

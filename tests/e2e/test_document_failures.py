@@ -10,16 +10,11 @@ import sys
 import zlib
 
 import pytest
-from document_files import Documents, Inspected, Pdf, colors, fill, render, text, tool
+from document_files import Inspected, Pdf, colors, fill, render, text, tool
 from image_files import difference, encoded, noise, picture
 from PIL import Image, ImageSequence
 
 SIZE = (97, 61)
-
-
-@pytest.fixture
-def documents(framelane, tmp_path):
-    return Documents(framelane, tmp_path)
 
 
 def scanned(path, pages=3, **entries):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from document_files import Documents, Inspected, Pdf, fill, page_shapes, render, text, tool
+from document_files import Inspected, Pdf, fill, page_shapes, render, text, tool
 from image_files import difference, noise, picture
 from PIL import Image, ImageSequence
 
@@ -10,11 +10,6 @@ SIZE = (200, 120)
 XMP = "<x:xmpmeta xmlns:x='adobe:ns:meta/'>kept</x:xmpmeta>"
 SPLIT = "ScanClean skip=all output_pages=2 !"
 JOIN = "ScanClean skip=all input_pages=2 !"
-
-
-@pytest.fixture
-def documents(framelane, tmp_path):
-    return Documents(framelane, tmp_path)
 
 
 def book(path, turn=0):

@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from document_files import (
     FONT,
-    Documents,
     Inspected,
     Pdf,
     fax_data,
@@ -26,11 +25,6 @@ SIZE = (97, 61)
 COLOR = picture()
 GRAY = picture(mode="L")
 BILEVEL = Image.fromarray(noise(61, 97) > 100)
-
-
-@pytest.fixture
-def documents(framelane, tmp_path):
-    return Documents(framelane, tmp_path)
 
 
 def one_image(path, data, entries):

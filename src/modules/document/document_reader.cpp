@@ -24,7 +24,7 @@ class ListPagesStep final : public Step {
   bool produce(StepContext& context) override {
     if (sent_pages_ == 0) {
       if (next_file_ == files_->size()) return false;
-      if (next_file_ == 0) report_passed_over(context);
+      if (next_file_ == 0) files_->report_passed_over("no image or PDF", context);
       if (!begin_document(context)) return true;
     }
     send_page(context);
@@ -32,16 +32,6 @@ class ListPagesStep final : public Step {
   }
 
  private:
-  void report_passed_over(StepContext& context) const {
-    if (files_->passed_over() == 0) return;
-    context.count_named("passed_over", files_->passed_over());
-    context.report(
-        {.severity = Severity::Warning,
-         .code = "W600",
-         .message = fmt::format("passed over {} (hidden, a subfolder, or no image or PDF): {}",
-                                files_->passed_over(), files_->describe_passed_over())});
-  }
-
   /// A file that cannot be opened stands for one failed frame.
   bool begin_document(StepContext& context) {
     info_.source = std::make_shared<Source>(files_->source(next_file_++));

@@ -123,7 +123,9 @@ class GatherStep final : public Step {
     }
     const std::shared_ptr<Output> common = std::move(common_);
     if (!common) return;
-    cut_short ? report_unfinished(*common_start_, context) : write_pictures(*common);
+    if (!cut_short) return write_pictures(*common);
+    const Source output{.path = target_.document_path(*common_start_)};
+    report_unfinished({.source = std::make_shared<Source>(output)}, context);
   }
 
  private:
@@ -138,7 +140,9 @@ class GatherStep final : public Step {
 
   void write_image(const FrameData& frame, const FrameInfo& document, StepContext& context) {
     if (frame.info.opaque) {
-      throw Error("E645", "a PDF page that is no scan cannot pass through to an image file",
+      throw Error("E645",
+                  fmt::format("page {} is no scan, and cannot pass through to an image file",
+                              frame.find<DocumentPage>()->number),
                   "Set text_pages=render on the reader, or write PDF or TIFF.");
     }
     if (const auto file = open_file(target_.image_path(frame, document), context)) {

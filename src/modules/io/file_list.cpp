@@ -66,6 +66,15 @@ bool FileList::contains(const FileIdentity& identity) const {
   return identities_.contains(bytes_of(identity));
 }
 
+void FileList::report_passed_over(std::string_view unwanted, StepContext& context) const {
+  if (passed_over_ == 0) return;
+  context.count_named("passed_over", passed_over_);
+  context.report({.severity = Severity::Warning,
+                  .code = "W600",
+                  .message = fmt::format("passed over {} (hidden, a subfolder or {}): {}",
+                                         passed_over_, unwanted, describe_passed_over())});
+}
+
 std::string FileList::describe_passed_over() const {
   std::string text = fmt::to_string(fmt::join(passed_over_examples_, ", "));
   if (passed_over_ > kExamples) text += fmt::format(" and {} more", passed_over_ - kExamples);

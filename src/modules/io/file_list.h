@@ -33,6 +33,8 @@ class FileList {
   uint64_t passed_over() const { return passed_over_; }
   /// The first few names, such as `.DS_Store, Thumbs.db, raw/ and 2 more`.
   std::string describe_passed_over() const;
+  /// Warns of them, if there are any. `unwanted` says what a file was, such as `no image`.
+  void report_passed_over(std::string_view unwanted, StepContext& context) const;
 
  private:
   static constexpr size_t kBlockBytes = size_t{32} << 10;

@@ -21,7 +21,7 @@ class ListStep final : public Step {
 
   bool produce(StepContext& context) override {
     if (next_ == frame_count_) return false;
-    if (next_ == 0 && files_->passed_over() > 0) report_passed_over(context);
+    if (next_ == 0) files_->report_passed_over("no image", context);
     auto source = std::make_shared<Source>(files_->source(next_ % files_->size()));
     context.emit(
         make_frame({.info = {.stream = stream_, .index = next_++, .source = std::move(source)}}));
@@ -29,14 +29,6 @@ class ListStep final : public Step {
   }
 
  private:
-  void report_passed_over(StepContext& context) const {
-    context.count_named("passed_over", files_->passed_over());
-    context.report({.severity = Severity::Warning,
-                    .code = "W600",
-                    .message = fmt::format("passed over {} (hidden, a subfolder or no image): {}",
-                                           files_->passed_over(), files_->describe_passed_over())});
-  }
-
   std::shared_ptr<const FileList> files_;
   uint64_t frame_count_;
   uint32_t stream_;
