@@ -148,6 +148,10 @@ def test_upstream_cases_that_join(compare, ours):
         "--no-blackfilter --no-blurfilter --no-grayfilter --no-mask-center --no-border-align"
         " --no-wipe -W 0,0,200,200 --no-border -B 200 -bd 100 ../1.pgm a",
         "--no-border-scan ../1.pgm a",
+        "-v -l double -mm -1 -mc 0 ../1.pgm a",
+        "-v -mn hv -mm -1,-1 -mM 50,50 -ms 90 ../1.pgm a",
+        "-v -bn h -bs 9,0 -bd 100,0 -bp 3,0 -mp 5,0 -ms 0 -Bp 0,5 ../1.pgm a",
+        "-v -bd 100 -bt 1.5 -ni -1 -li -1 -gt 2 -mt -1 -dd 900 -dv -1 -Bt -1 ../1.pgm a",
     ],
 )
 def test_options_and_sequences(compare, line):

@@ -53,7 +53,7 @@ class ExtremeProperties : public ::testing::Test {
 TEST_F(ExtremeProperties, GiveAPageOrAnError) {
   const ModuleSchema schema{.properties = clean_properties()};
   int pages = 0;
-  for (int trial = 0; trial < 300; ++trial) {
+  for (int trial = 0; trial < 400; ++trial) {
     Properties given;
     std::string described;
     for (const PropertySpec& spec : schema.properties) {
@@ -70,7 +70,8 @@ TEST_F(ExtremeProperties, GiveAPageOrAnError) {
       ASSERT_EQ(context.frames.back()->payload.kind(), FrameKind::Image);
       ++pages;
     } catch (const Error& error) {
-      ASSERT_EQ(error.diagnostic().code, "E740");
+      const std::string& code = error.diagnostic().code;
+      ASSERT_TRUE(code == "E740" || code == "E206") << error.what();
     }
   }
   EXPECT_GT(pages, 120);

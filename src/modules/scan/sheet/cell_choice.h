@@ -16,8 +16,8 @@ class CellChoice {
       : cells_(cells), grid_(cells.grid()), chosen_(cells.empty() ? 0 : grid_.cell_count()) {}
 
   /// `area` is included in the cells.
-  void add(Rect area) { add_cells(cells_.covering(area)); }
-  void add_cells(Rect cells) {
+  void add(Rect area) {
+    const Rect cells = cells_.covering(area);
     for (int row = cells.top; row <= cells.bottom && !cells.empty(); ++row) {
       std::fill_n(&chosen_[index(cells.left, row)], cells.width(), 1);
       any_ = true;

@@ -11,12 +11,14 @@ using Specs = std::vector<PropertySpec>;
 
 /// Far beyond any sheet, yet sums of a few such numbers fit an int.
 constexpr double kFar = 1 << 24;
+/// A share above 1 is never reached, which unpaper's users may rely on.
+constexpr double kBeyondAll = 1000;
 
-PropertySpec choice(std::string name, std::vector<std::string> choices, std::string help) {
+PropertySpec choice(std::string name, const std::vector<std::string>& choices, std::string help) {
   return {.name = std::move(name),
           .type = PropertyType::Choice,
           .default_value = choices.front(),
-          .choices = std::move(choices),
+          .choices = choices,
           .help = std::move(help)};
 }
 
@@ -118,19 +120,21 @@ Specs erasing_properties() {
 Specs filter_properties() {
   return {
       direction("black_filter_direction", "both", "How the window moves."),
-      numbers("black_filter_size", {20}, 1, "The window's length along its way."),
-      numbers("black_filter_depth", {500}, 1, "The window's breadth."),
-      numbers("black_filter_step", {5}, 1, "How far the window moves at a time."),
-      real("black_filter_threshold", 0.95, 0, 1, "A window this dark starts a fill."),
+      numbers("black_filter_size", {20}, 0, "The window's length along its way."),
+      numbers("black_filter_depth", {500}, 0, "The window's breadth."),
+      numbers("black_filter_step", {5}, 0, "How far the window moves at a time."),
+      real("black_filter_threshold", 0.95, 0, kBeyondAll, "A window this dark starts a fill."),
       rects("black_filter_exclude", "Areas that start no fill; else the middle of each page."),
       whole("black_filter_intensity", 20, 0, kFar, "A fill jumps gaps shorter than this."),
-      whole("noise_filter_intensity", 4, 0, 1000, "Specks of up to this many pixels are erased."),
+      whole("noise_filter_intensity", 4, -kFar, 1000,
+            "Specks of up to this many pixels are erased."),
       numbers("blur_filter_size", {100}, 1, "The size of a block."),
       numbers("blur_filter_step", {50}, 0, "The offset of the blocks that are counted."),
-      real("blur_filter_intensity", 0.01, 0, kFar, "A block with this share of ink is erased."),
+      real("blur_filter_intensity", 0.01, -kFar, kFar, "A block with this share of ink is erased."),
       numbers("gray_filter_size", {50}, 1, "The size of a window."),
       numbers("gray_filter_step", {20}, 1, "The distance between windows."),
-      real("gray_filter_threshold", 0.5, 0, 1, "A lighter window with no black is erased."),
+      real("gray_filter_threshold", 0.5, 0, kBeyondAll,
+           "A lighter window with no black is erased."),
   };
 }
 
@@ -138,22 +142,24 @@ Specs scan_properties() {
   return {
       numbers("mask_scan_points", {}, -kFar, "x and y of each start; else each page's centre."),
       direction("mask_scan_direction", "horizontal", "How the bar moves."),
-      numbers("mask_scan_size", {50}, 1, "The bar's thickness. A gap this wide ends a mask."),
+      numbers("mask_scan_size", {50}, 0, "The bar's thickness. A gap this wide ends a mask."),
       numbers("mask_scan_depth", {-1}, -1, "The bar's length; -1 is the whole sheet."),
-      numbers("mask_scan_step", {5}, 1, "How far the bar moves at a time."),
-      numbers("mask_scan_threshold", {0.1}, 0, "The bar stops below this share of its mean."),
+      numbers("mask_scan_step", {5}, 0, "How far the bar moves at a time."),
+      numbers("mask_scan_threshold", {0.1}, -kFar, "The bar stops below this share of its mean."),
       numbers("mask_scan_minimum", {100}, -kFar, "A smaller mask is replaced by the largest."),
       numbers("mask_scan_maximum", {-1}, -1, "The largest mask; -1 follows the layout."),
       text("deskew_edges", "left,right", "Which of left, top, right and bottom are measured."),
       whole("deskew_size", 1500, -1, kFar, "The probing line's length; -1 is the whole edge."),
-      real("deskew_depth", 0.5, 0, 500, "How much darkness a line passes before it stops."),
+      real("deskew_depth", 0.5, -kBeyondAll, kBeyondAll,
+           "How much darkness a line passes before it stops."),
       real("deskew_range", 5, 0, 85, "The largest angle tried, in degrees."),
       real("deskew_step", 0.1, 0.001, 85, "Degrees between the angles tried."),
-      real("deskew_deviation", 1, 0, kFar, "Edges that disagree by more degrees stop deskewing."),
+      real("deskew_deviation", 1, -kFar, kFar,
+           "Edges that disagree by more degrees stop deskewing."),
       direction("border_scan_direction", "vertical", "Which margins are looked for."),
       numbers("border_scan_size", {5}, 0, "The bar's thickness, less one."),
-      numbers("border_scan_step", {5}, 1, "How far the bar moves at a time."),
-      numbers("border_scan_threshold", {5}, 0, "Black pixels that stop the bar."),
+      numbers("border_scan_step", {5}, 0, "How far the bar moves at a time."),
+      numbers("border_scan_threshold", {5}, -kFar, "Black pixels that stop the bar."),
       text("border_align", "", "Which of left, top, right and bottom the content is moved to."),
       numbers("border_margin", {0}, -kFar, "The distance from the sides aligned to."),
   };

@@ -71,6 +71,17 @@ class Reader {
     return {text == "horizontal" || text == "both", text == "vertical" || text == "both"};
   }
 
+  /// A length that may be 0 only in a direction that is not scanned.
+  PerAxis<int> scan_length(const std::string& name, PerAxis<bool> scanned) const {
+    const PerAxis<int> lengths = pair(name);
+    for (const int axis : {kAcross, kDown}) {
+      if (scanned[axis] && lengths[axis] == 0) {
+        refuse(name, "0", "at least 1 in a direction that is scanned");
+      }
+    }
+    return lengths;
+  }
+
   PerSide<bool> sides(const std::string& name) const {
     PerSide<bool> named{};
     for (const std::string_view side : split_list(properties_.text(name), ", ")) {
@@ -147,10 +158,11 @@ Erasing read_erasing(const Reader& read, const std::string& prefix) {
 }
 
 void read_filters(const Reader& read, Settings& settings) {
-  settings.black_filter = {.direction = read.direction("black_filter_direction"),
-                           .size = read.pair("black_filter_size"),
-                           .depth = read.pair("black_filter_depth"),
-                           .step = read.pair("black_filter_step"),
+  const PerAxis<bool> black = read.direction("black_filter_direction");
+  settings.black_filter = {.direction = black,
+                           .size = read.scan_length("black_filter_size", black),
+                           .depth = read.scan_length("black_filter_depth", black),
+                           .step = read.scan_length("black_filter_step", black),
                            .darkness = read.level("black_filter_threshold"),
                            .exclusions = read.rects("black_filter_exclude"),
                            .intensity = read.whole("black_filter_intensity")};
@@ -164,11 +176,13 @@ void read_filters(const Reader& read, Settings& settings) {
 }
 
 void read_scans(const Reader& read, Settings& settings) {
+  const PerAxis<bool> masks = read.direction("mask_scan_direction");
+  const PerAxis<bool> borders = read.direction("border_scan_direction");
   settings.mask_scan = {.points = read.points("mask_scan_points"),
-                        .direction = read.direction("mask_scan_direction"),
+                        .direction = masks,
                         .size = read.pair("mask_scan_size"),
                         .depth = read.pair("mask_scan_depth"),
-                        .step = read.pair("mask_scan_step"),
+                        .step = read.scan_length("mask_scan_step", masks),
                         .threshold = read.several<float, 2>("mask_scan_threshold"),
                         .minimum = read.pair("mask_scan_minimum"),
                         .maximum = read.pair("mask_scan_maximum")};
@@ -178,9 +192,9 @@ void read_scans(const Reader& read, Settings& settings) {
                      .range = read.real("deskew_range"),
                      .step = read.real("deskew_step"),
                      .deviation = read.real("deskew_deviation")};
-  settings.border_scan = {.direction = read.direction("border_scan_direction"),
+  settings.border_scan = {.direction = borders,
                           .size = read.pair("border_scan_size"),
-                          .step = read.pair("border_scan_step"),
+                          .step = read.scan_length("border_scan_step", borders),
                           .threshold = read.pair("border_scan_threshold"),
                           .align = read.sides("border_align"),
                           .margin = read.pair("border_margin")};

@@ -37,6 +37,8 @@ LayoutValues layout_values(const Settings& settings, Size sheet) {
   for (const int axis : {kAcross, kDown}) {
     const int given = settings.mask_scan.maximum[axis];
     if (given != -1) values.largest_mask[axis] = given;
+    // As in unpaper, a minimum of -1 sets the maximum too.
+    if (settings.mask_scan.minimum[axis] == -1) values.largest_mask[axis] = extent(sheet, axis);
   }
   return values;
 }
