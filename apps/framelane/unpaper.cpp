@@ -1,8 +1,8 @@
 // The verb that stands in for unpaper: its messages and exit status are unpaper's, not Framelane's.
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <filesystem>
 
 #include "compat/unpaper/documents.h"
@@ -32,7 +32,21 @@ void show_while_running(Diagnostic diagnostic) {
   const bool is_lost_metadata = diagnostic.code >= "W701" && diagnostic.code <= "W704";
   const bool is_kept_text_page = diagnostic.code == "W640" && !diagnostic.fix.empty();
   if (is_kept_text_page) diagnostic.fix = "Add --pdf-text-pages to clean it as a picture.";
+  if (diagnostic.code == "E611") diagnostic.fix = "Give each page a name of its own.";
+  if (diagnostic.code == "W643") diagnostic.fix.clear();
   if (!is_lost_metadata) show(diagnostic);
+}
+
+/// False if standard output takes no more. A closed pipe, as under `head`, needs no message.
+bool print_now(std::string_view text) {
+  print_line(text);
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return true;
+  if (const std::error_code error(errno, std::generic_category());
+      error != std::errc::broken_pipe) {
+    show({.code = "E614", .message = "cannot write to standard output: " + error.message()});
+  }
+  std::clearerr(stdout);
+  return false;
 }
 
 void install_link(const std::filesystem::path& folder) {
@@ -85,7 +99,7 @@ class Session {
     }
     if (options_.perf) print_line(to_text(report_), stderr);
     if (!options_.stats_file.empty()) write_stats(report_, options_.stats_file);
-    return report_.succeeded() && !report_.stopped;
+    return report_.succeeded() && !report_.stopped && !has_lost_text_;
   }
 
  private:
@@ -138,9 +152,7 @@ class Session {
       text += fmt::format("[{}/{}] sheet {} {}\n", sheets_done_, sheet_count_, sheet.number,
                           findings != nullptr ? "done" : "failed");
     }
-    if (text.empty()) return;
-    print_line(text);
-    std::fflush(stdout);
+    if (!text.empty() && !has_lost_text_) has_lost_text_ = !print_now(text);
   }
 
   const Options& options_;
@@ -149,6 +161,7 @@ class Session {
   RunReport report_;
   size_t sheet_count_ = 0;
   size_t sheets_done_ = 0;
+  bool has_lost_text_ = false;
 };
 
 bool clean_sheets(const Options& options) {

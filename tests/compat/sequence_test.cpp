@@ -101,6 +101,10 @@ TEST_F(UnpaperSequence, PadsADocumentsLastSheet) {
   EXPECT_EQ(list("-ip 2 d1.pdf o%d"), "1:1,2>o1 2:3,(3)>o2 |");
 }
 
+TEST_F(UnpaperSequence, InsertsABlankAfterADocumentsLastPage) {
+  EXPECT_EQ(list("--insert-blank 4-9 d1.pdf o%d"), "1:1>o1 2:2>o2 3:3>o3 4:(3)>o4 |");
+}
+
 TEST_F(UnpaperSequence, NeverMakesAnOutputOfAnInputByMistake) {
   EXPECT_EQ(list("--overwrite -ip 2 d1.pdf d2.pdf o.pdf"), "E032");
   EXPECT_EQ(list("--overwrite --insert-blank 1 i1 i2"), "E033");

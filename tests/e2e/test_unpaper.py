@@ -102,7 +102,9 @@ def test_a_damaged_input_fails_only_its_sheet(unpaper, tmp_path):
     ("line", "named"),
     [
         ("missing.pgm o.pgm", "missing.pgm"),
-        ("-bp 0 1.pgm o.pgm", "--blackfilter-scan-step '0'"),
+        ("-bp 0 1.pgm o.pgm", "black_filter_step"),
+        ("-bp -2 1.pgm o.pgm", "--blackfilter-scan-step '-2'"),
+        ("--start-sheet -1 1.pgm o.pgm", "--start-sheet '-1'"),
         ("--zoom 100000 1.pgm o.pgm", "at most"),
         ("1.pgm folder/", "no file name"),
         ("book.tif o.pgm", "page%03d"),
@@ -124,6 +126,36 @@ def test_names_choose_the_format(unpaper, tmp_path):
         with Image.open(tmp_path / name) as image:
             assert image.format == expected
             assert expected == "PPM" or round(image.info["dpi"][0]) == 200
+
+
+@pytest.mark.parametrize(
+    ("options", "points"),
+    [
+        ("--dpi 50 --stretch 4in,2in", "288 x 144"),
+        ("--dpi 50 --size 6in,3in --post-zoom 2", "432 x 216"),
+        ("--dpi 50 --stretch 4in,2in --post-stretch 200,100", "144 x 72"),
+        ("--dpi 10 --split", "590.4 x 835.2"),
+    ],
+)
+def test_a_page_resampled_to_a_paper_size_has_that_size(unpaper, tmp_path, options, points):
+    unpaper("-n book.tif book.pdf")
+    unpaper(f"-n {options} book.pdf out.pdf")
+    assert f" {points} pts" in tool("pdfinfo", tmp_path / "out.pdf")
+
+
+def test_a_full_standard_output_is_an_error_that_costs_no_sheet(program, tmp_path):
+    text_page().save(tmp_path / "in.pgm")
+    with open("/dev/full", "w") as full:
+        words = [program, "unpaper", "in.pgm", "a.pgm", "in.pgm", "b.pgm"]
+        result = subprocess.run(words, cwd=tmp_path, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert result.returncode == 1
+    (message,) = result.stderr.splitlines()
+    assert message.startswith("unpaper: error: ") and "No space" in message
+    assert (tmp_path / "b.pgm").exists()
+
+
+def test_advice_suits_this_verb(unpaper):
+    assert "a name of its own" in unpaper("-op 2 1.pgm o.pgm o.pgm", status=1).stderr
 
 
 def test_options_choose_the_format_and_quality(unpaper, tmp_path):
@@ -175,6 +207,7 @@ def test_documents_gather_the_same_pixels_as_files_get(unpaper, tmp_path, source
         ("--output-pages 2", [200, 200, 180, 180, 220, 220]),
         ("--input-pages 2", [800, 880]),
         ("--insert-blank 3", [400, 360, 360, 440]),
+        ("--insert-blank 4", [400, 360, 440, 440]),
     ],
 )
 def test_a_documents_pages_are_sheets(unpaper, tmp_path, source, options, widths):

@@ -26,6 +26,7 @@ enum class Verbosity { Quiet, Normal, Verbose, DebugSave };
 struct Setting {
   Value value;
   std::string origin;  ///< The option and value that gave it, for messages.
+  int64_t dpi = 0;     ///< Of a size whose sides both have a unit: what converted them.
 };
 
 struct Options {

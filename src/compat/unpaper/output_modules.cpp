@@ -19,10 +19,24 @@ void name_for_writer(FrameInfo& info, const std::string& output) {
   info.source = std::make_shared<const Source>(std::move(source));
 }
 
-void supply_resolution(FrameData& page, double dpi) {
+/// The resolution at which a sheet that was resampled to a size such as a4 has that size; else 0.
+double resampled_dpi(const Options& options) {
+  double dpi = 0;
+  for (const char* step : {"stretch", "zoom", "size", "post_stretch", "post_zoom", "post_size"}) {
+    const auto given = options.settings.find(step);
+    if (given == options.settings.end()) continue;
+    const double* zoom = std::get_if<double>(&given->second.value);
+    dpi = zoom != nullptr ? dpi * *zoom : static_cast<double>(given->second.dpi);
+  }
+  return dpi;
+}
+
+void supply_resolution(FrameData& page, const Options& options) {
   const auto* given = page.find<ImageMetadata>();
   ImageMetadata metadata = given != nullptr ? *given : ImageMetadata();
-  if (metadata.dpi_x > 0) return;
+  double dpi = resampled_dpi(options);
+  if (dpi == 0 && metadata.dpi_x <= 0) dpi = static_cast<double>(options.dpi.value_or(0));
+  if (dpi == 0) return;
   metadata.dpi_x = metadata.dpi_y = dpi;
   page.attach(std::make_shared<const ImageMetadata>(std::move(metadata)));
 }
@@ -76,7 +90,7 @@ class NamePagesStep final : public Step {
   }
 
   void send(FrameData page, const std::string& output, StepContext& context) const {
-    if (options_.dpi) supply_resolution(page, static_cast<double>(*options_.dpi));
+    supply_resolution(page, options_);
     if (job_.gathers) return context.emit(make_frame(std::move(page)));
 
     name_for_writer(page.info, output);

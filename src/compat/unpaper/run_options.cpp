@@ -46,10 +46,6 @@ Action pages(int Options::*field) {
   };
 }
 
-void set_start_sheet(Options& options, const Use& use) {
-  options.start_sheet = parse_integer(use.value);
-}
-
 void choose_sheets(Options& options, const Use& use) {
   options.sheets = parse_list(use.value);
   if (use.value.empty()) return;
@@ -83,7 +79,7 @@ void split_spreads(Options& options, const Use& /*use*/) {
   const int64_t dpi = options.dpi.value_or(kDefaultDpi);
   options.output_pages = 2;
   options.settings["layout"] = {"double", "--split"};
-  options.settings["post_size"] = {parse_size("a3-landscape", dpi), "--split"};
+  options.settings["post_size"] = {parse_size("a3-landscape", dpi), "--split", dpi};
 }
 
 void request_install(Options& options, const Use& use) {
@@ -95,7 +91,8 @@ OptionGroup file_options() {
   return {
       "Files and sheets",
       {
-          {"start-sheet,start", "N", "Number of the first sheet (1)", set_start_sheet},
+          {"start-sheet,start", "N", "Number of the first sheet (1)",
+           bounded(&Options::start_sheet, 0, INT32_MAX)},
           {"end-sheet,end", "N", "Number of the last sheet", counter(&Options::end_sheet)},
           {"start-input,si", "N", "First number in an input pattern",
            counter(&Options::start_input)},

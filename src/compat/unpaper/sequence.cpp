@@ -147,18 +147,22 @@ class Lister {
                                       : std::nullopt;
               }};
     begins_job_ = true;
-    while (sheet_ <= last_sheet_ && has_page(feed.next)) {
+    while (sheet_ <= last_sheet_ && (has_page(feed.next) || is_blank_due(feed))) {
       std::vector<Input> inputs = take_inputs(feed);
       inputs.resize(options_.input_pages, {.blank = true});
       add_sheet(std::move(inputs), feed);
     }
   }
 
+  bool is_blank_due(const Feed& feed) const {
+    return options_.insert_blank.contains(feed.next) && feed.blank_inserted_at != feed.next;
+  }
+
   /// Fewer than a sheet needs if the feed ends.
   std::vector<Input> take_inputs(Feed& feed) const {
     std::vector<Input> inputs;
     while (std::ssize(inputs) < options_.input_pages) {
-      if (options_.insert_blank.contains(feed.next) && feed.blank_inserted_at != feed.next) {
+      if (is_blank_due(feed)) {
         feed.blank_inserted_at = feed.next;
         inputs.push_back({.blank = true});
       } else if (options_.replace_blank.contains(feed.next)) {

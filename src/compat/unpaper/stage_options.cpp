@@ -40,9 +40,11 @@ Action choice(const char* property, const char* choices) {
 }
 
 Action size(const char* property) {
-  return sets(property, [](const Use& use, const Earlier& earlier) {
-    return parse_size(use.value, earlier.dpi);
-  });
+  return [property](Options& options, const Use& use) {
+    const int64_t dpi = options.dpi.value_or(kDefaultDpi);
+    options.settings[property] = {parse_size(use.value, dpi), use.to_string(),
+                                  is_physical_size(use.value) ? dpi : 0};
+  };
 }
 
 /// A second value that is missing or -1 repeats the first.

@@ -72,6 +72,16 @@ double parse_length(std::string_view text, int64_t dpi) {
   throw expected("a size such as 2480,3508 or 21cm,29.7cm, or a5, a4, a3, letter or legal");
 }
 
+std::array<std::string_view, 2> sides_of(std::string_view size) {
+  for (const Paper& paper : kPapers) {
+    if (size == paper.name) return {paper.width, paper.height};
+    if (size == std::string(paper.name) + "-landscape") return {paper.height, paper.width};
+  }
+  const size_t comma = size.find(',');
+  if (comma == std::string_view::npos) return {size, size};
+  return {size.substr(0, comma), size.substr(comma + 1)};
+}
+
 /// Up to `most` values with commas between, each taken off the text by `take_one`.
 template <class Take>
 std::vector<double> parse_several(std::string_view text, size_t most, const Take& take_one) {
@@ -106,16 +116,13 @@ std::vector<double> parse_pixels(std::string_view text, size_t most, int64_t dpi
 }
 
 std::vector<double> parse_size(std::string_view text, int64_t dpi) {
-  const auto size = [dpi](std::string_view width, std::string_view height) {
-    return std::vector{parse_length(width, dpi), parse_length(height, dpi)};
-  };
-  for (const Paper& paper : kPapers) {
-    if (text == paper.name) return size(paper.width, paper.height);
-    if (text == std::string(paper.name) + "-landscape") return size(paper.height, paper.width);
-  }
-  const size_t comma = text.find(',');
-  if (comma == std::string_view::npos) return size(text, text);
-  return size(text.substr(0, comma), text.substr(comma + 1));
+  const auto [width, height] = sides_of(text);
+  return {parse_length(width, dpi), parse_length(height, dpi)};
+}
+
+bool is_physical_size(std::string_view text) {
+  auto [width, height] = sides_of(text);
+  return take_physical_length(width, 1) && take_physical_length(height, 1);
 }
 
 std::string parse_directions(std::string_view text) {

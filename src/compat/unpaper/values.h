@@ -19,6 +19,8 @@ std::vector<double> parse_reals(std::string_view text);
 std::vector<double> parse_pixels(std::string_view text, size_t most, int64_t dpi);
 /// A paper's name, or one or two lengths, as a width and a height in pixels.
 std::vector<double> parse_size(std::string_view text, int64_t dpi);
+/// Whether parse_size() converts both sides from a unit.
+bool is_physical_size(std::string_view text);
 /// `horizontal`, `vertical` or `both`.
 std::string parse_directions(std::string_view text);
 /// Those of left, top, right and bottom that `text` holds, with commas between.
