@@ -60,6 +60,7 @@ TEST_F(UnpaperSequence, FollowsRanges) {
 TEST_F(UnpaperSequence, GoesOnAfterAnInsertedBlank) {
   EXPECT_EQ(list("--insert-blank 1,4 -end 5 i%d o%d"),
             "1:(i1)>o1 2:i1>o2 3:i2>o3 4:i3>o4 5:(i3)>o5 |");
+  EXPECT_EQ(list("--replace-blank 3-999999999 i%d o%d"), "E032");
   EXPECT_EQ(list("--insert-blank 1 -ip 2 i%d o%d"), "1:(i1),i1>o1 2:i2,i3>o2 3:i4,i5>o3 |");
 }
 

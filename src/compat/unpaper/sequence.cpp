@@ -12,6 +12,7 @@ namespace framelane::unpaper {
 namespace {
 
 constexpr int64_t kMostSheets = 1'000'000;
+constexpr int kMostBlanksInARow = 10'000;
 
 bool exists(const std::string& path) {
   std::error_code ignored;
@@ -196,6 +197,12 @@ class Lister {
       throw Error("E032", fmt::format("there are more than {} sheets", kMostSheets),
                   "Process them in parts, with --start-sheet and --end-sheet.");
     }
+    blanks_in_a_row_ = std::ranges::all_of(inputs, &Input::blank) ? blanks_in_a_row_ + 1 : 0;
+    if (blanks_in_a_row_ > kMostBlanksInARow) {
+      is_all_or_nothing_ = true;
+      throw Error("E032", fmt::format("more than {} sheets in a row are blank", kMostBlanksInARow),
+                  "End the range of --replace-blank at the last page, or give --end-sheet.");
+    }
     for (Input& input : inputs) {
       if (input.blank) input = blank_for(feed);
       if (input.page == 0 && !input.blank) check_image_file(input.path);
@@ -275,6 +282,7 @@ class Lister {
   Feed files_;
   bool begins_job_ = false;
   bool is_all_or_nothing_ = false;  // An error cancels the sheets before it too.
+  int blanks_in_a_row_ = 0;
   Sequence sequence_;
 };
 
