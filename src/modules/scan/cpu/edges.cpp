@@ -54,16 +54,19 @@ Strip darkness_from(const Raster& tones, const Line& line, int offset) {
   return darkness;
 }
 
-int score(const Field& field, const EdgeProbe& probe, Line& line) {
+int score(const Field& field, EdgeProbe probe, Line& line) {
   trace(field, probe, line);
   if (line.columns.empty()) return 0;
-  // A line that leaves the field meets nothing more, and so uses up its positions.
+  // The line meets nothing before it arrives on the field, and after it has left, where it would
+  // use up its positions.
+  const bool rightward = probe.inward > 0;
   const auto [leftmost, rightmost] = std::minmax({line.columns.front(), line.columns.back()});
-  const int room = probe.inward > 0 ? field.tones.width - leftmost : rightmost;
+  const int arrival = std::max(0, rightward ? -rightmost : leftmost - field.tones.width);
+  const int departure = rightward ? field.tones.width - leftmost : rightmost;
+  probe.positions -= arrival;
   EdgeWalk walk(probe);
-  for (int moved = 0; walk.wants_more(); moved += kStripWidth) {
-    if (moved > room) return 0;
-    const bool rightward = probe.inward > 0;
+  for (int moved = arrival; walk.wants_more(); moved += kStripWidth) {
+    if (moved > departure) return 0;
     Strip darkness = darkness_from(field.tones, line, rightward ? moved : 1 - moved - kStripWidth);
     if (!rightward) std::ranges::reverse(darkness);
     for (int at = 0; at < kStripWidth && walk.wants_more(); ++at) walk.take(darkness[at]);
