@@ -1,14 +1,12 @@
 #include "clean.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <filesystem>
 
 #include "clean_report.h"
 #include "core/text.h"
 #include "framelane/log.h"
-#include "output.h"
 #include "pipeline_arguments.h"
 #include "running.h"
 
@@ -17,13 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Settings = CleanArguments::Settings;
-
-/// `path` as a writer's template that stands for exactly that name.
-std::string literal(std::string_view path) {
-  std::string text;
-  for (const char letter : path) text.append(letter == '{' || letter == '}' ? 2 : 1, letter);
-  return text;
-}
 
 bool is_template(const std::string& output) {
   return output.find("{name}") != std::string::npos || output.find("{index") != std::string::npos;
@@ -56,7 +47,7 @@ std::string output_template(const CleanArguments& arguments) {
     throw UsageError(fmt::format("OUT is '{}'; expected the name of a file or a folder", output));
   }
   if (is_folder(output)) {
-    return literal((fs::path(output) / "").string()) + "{dir}/{name}." +
+    return literal_template((fs::path(output) / "").string()) + "{dir}/{name}." +
            (arguments.format.empty() ? "{ext}" : arguments.format);
   }
   if (!arguments.format.empty()) {
@@ -70,7 +61,7 @@ std::string output_template(const CleanArguments& arguments) {
   if (is_one_picture(output) && (splits || fs::is_directory(arguments.input, ignored))) {
     throw too_many_pages(output, splits ? "--split can give more" : "a folder can give more");
   }
-  return literal(output);
+  return literal_template(output);
 }
 
 void check_pages_fit(const std::string& output, const Plan& plan) {
@@ -117,8 +108,8 @@ void add(Graph& graph, const std::string& id, const std::string& type, const Set
 void add_thumbnails(Graph& graph, const CleanReport& report, const std::string& moment,
                     const std::string& pin) {
   const int64_t side = CleanReport::kThumbnailSide;
-  const std::string path =
-      literal(report.folder().string()) + '/' + CleanReport::thumbnail_name("{index}", moment);
+  const std::string path = literal_template(report.folder().string()) + '/' +
+                           CleanReport::thumbnail_name("{index}", moment);
   add(graph, "shrink_" + moment, "Resize",
       {{"width", side}, {"height", side}, {"mode", std::string("fit")}}, "clean", pin);
   add(graph, "write_" + moment, "FileWriter",
@@ -134,8 +125,8 @@ Graph make_graph(CleanArguments arguments, const std::optional<CleanReport>& rep
   add(graph, "clean", "PageClean", arguments.cleaner, "read");
   add(graph, "write", "DocumentWriter", arguments.writer, "clean");
   if (!report) return graph;
-  add(graph, "write_findings", "FileWriter", {{"path", literal(report->findings_path().string())}},
-      "clean", "findings");
+  add(graph, "write_findings", "FileWriter",
+      {{"path", literal_template(report->findings_path().string())}}, "clean", "findings");
   add_thumbnails(graph, *report, "before", "originals");
   add_thumbnails(graph, *report, "after", "output");
   return graph;
@@ -202,14 +193,10 @@ ExitStatus clean(const CleanArguments& arguments) {
   prepare_report_file("--stats", run.stats_file, plan);
   if (report) report->prepare(plan);
 
-  const bool is_watched = isatty(STDERR_FILENO) != 0 && !run.quiet;
-  RunReport result = run_watched(pipeline, signals, is_watched);
+  RunReport result = run_watched(pipeline, signals, shows_progress(run));
   for (Diagnostic& diagnostic : result.diagnostics) diagnostic = in_own_terms(diagnostic);
   if (report) report->finish(result);
-  if (run.verbose) print_line(to_text(result), stderr);
-  log_summary(result, is_watched || run.verbose);
-  if (!run.stats_file.empty()) write_stats(result, run.stats_file);
-  return result.succeeded() ? ExitStatus::Done : ExitStatus::Failed;
+  return conclude(result, run);
 }
 
 }  // namespace framelane::cli

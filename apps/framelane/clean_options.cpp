@@ -10,8 +10,6 @@ namespace {
 
 using Settings = CleanArguments::Settings;
 
-constexpr int kMaxThreads = 1024;
-
 /// `text` as a value of a module's property. A bad one is a mistake in the use of `option`.
 Value checked(const char* type, const char* property, const char* option, const std::string& text) {
   const ModuleSchema* schema = Registry::shared().find(type);

@@ -12,6 +12,8 @@ namespace framelane::cli {
 
 enum class ExitStatus { Done = 0, InvalidPipeline = 1, UnpaperFailed = 1, Failed = 2, Usage = 3 };
 
+inline constexpr int kMaxThreads = 1024;
+
 class UsageError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

@@ -16,7 +16,6 @@
 namespace framelane::cli {
 namespace {
 
-constexpr int kMaxThreads = 1024;
 constexpr int kMaxStreams = 64;
 
 CLI::Validator one_of(const std::vector<std::string>& names) {

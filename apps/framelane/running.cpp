@@ -54,6 +54,24 @@ uint64_t total_named(const RunReport& report, std::string_view name) {
   return total;
 }
 
+/// Logs the totals if something went wrong or was passed over, or else only if `always`.
+void log_summary(const RunReport& report, bool always) {
+  if (std::ranges::any_of(report.diagnostics, is_closed_pipe)) return;
+  const uint64_t passed_over = total_named(report, "passed_over");
+  if (!always && report.succeeded() && passed_over == 0) return;
+
+  std::string line = fmt::format("{} frame{} read, {} failed", report.frames_read,
+                                 report.frames_read == 1 ? "" : "s", report.frames_failed);
+  if (passed_over > 0) line += fmt::format(", {} passed over", passed_over);
+  if (const uint64_t skipped = total_named(report, "skipped"); skipped > 0) {
+    line += fmt::format(", {} skipped", skipped);
+  }
+  const double rate = static_cast<double>(report.frames_read) / std::max(report.seconds, 1e-9);
+  line += fmt::format(" in {:.2f} s ({:.1f} frames/s)", report.seconds, rate);
+  if (report.aborted || report.stopped) line += report.aborted ? "; aborted" : "; stopped early";
+  log(Severity::Warning, line);
+}
+
 }  // namespace
 
 RunOptions options_of(const RunArguments& arguments) {
@@ -96,28 +114,22 @@ void write_stats(const RunReport& report, const std::string& path) {
   throw Error("E614", fmt::format("cannot write '{}': {}", path, std::strerror(errno)));
 }
 
-void log_summary(const RunReport& report, bool always) {
-  if (std::ranges::any_of(report.diagnostics, is_closed_pipe)) return;
-  const uint64_t passed_over = total_named(report, "passed_over");
-  if (!always && report.succeeded() && passed_over == 0) return;
-
-  std::string line = fmt::format("{} frame{} read, {} failed", report.frames_read,
-                                 report.frames_read == 1 ? "" : "s", report.frames_failed);
-  if (passed_over > 0) line += fmt::format(", {} passed over", passed_over);
-  if (const uint64_t skipped = total_named(report, "skipped"); skipped > 0) {
-    line += fmt::format(", {} skipped", skipped);
-  }
-  const double rate = static_cast<double>(report.frames_read) / std::max(report.seconds, 1e-9);
-  line += fmt::format(" in {:.2f} s ({:.1f} frames/s)", report.seconds, rate);
-  if (report.aborted || report.stopped) line += report.aborted ? "; aborted" : "; stopped early";
-  log(Severity::Warning, line);
-}
-
 RunReport run_watched(Pipeline& pipeline, SignalWatcher& signals, bool show_progress) {
   const SignalWatcher::Subscription subscription(signals, [&] { pipeline.stop(); });
   std::optional<ProgressBar> bar;
   if (show_progress) bar.emplace(pipeline);
   return pipeline.run();
+}
+
+bool shows_progress(const RunArguments& arguments) {
+  return isatty(STDERR_FILENO) != 0 && !arguments.quiet;
+}
+
+ExitStatus conclude(const RunReport& report, const RunArguments& arguments) {
+  if (arguments.verbose) print_line(to_text(report), stderr);
+  log_summary(report, shows_progress(arguments) || arguments.verbose);
+  if (!arguments.stats_file.empty()) write_stats(report, arguments.stats_file);
+  return report.succeeded() ? ExitStatus::Done : ExitStatus::Failed;
 }
 
 ExitStatus run_graph(const Graph& graph, const RunArguments& arguments) {
@@ -132,12 +144,7 @@ ExitStatus run_graph(const Graph& graph, const RunArguments& arguments) {
   if (arguments.verbose)
     log(Severity::Info, "Final pipeline:\n" + plan_to_diagram(pipeline.plan()));
 
-  const bool on_terminal = isatty(STDERR_FILENO) != 0;
-  const RunReport report = run_watched(pipeline, signals, on_terminal && !arguments.quiet);
-  if (arguments.verbose) print_line(to_text(report), stderr);
-  log_summary(report, on_terminal || arguments.verbose);
-  if (!arguments.stats_file.empty()) write_stats(report, arguments.stats_file);
-  return report.succeeded() ? ExitStatus::Done : ExitStatus::Failed;
+  return conclude(run_watched(pipeline, signals, shows_progress(arguments)), arguments);
 }
 
 }  // namespace framelane::cli

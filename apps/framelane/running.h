@@ -22,8 +22,9 @@ RunOptions options_of(const RunArguments& arguments);
 void prepare_report_file(std::string_view flag, const std::string& path, const Plan& plan);
 /// Runs until the end or the first signal. The progress bar needs a terminal on standard error.
 RunReport run_watched(Pipeline& pipeline, SignalWatcher& signals, bool show_progress);
-/// Logs the totals if something went wrong or was passed over, or else only if `always`.
-void log_summary(const RunReport& report, bool always);
+bool shows_progress(const RunArguments& arguments);
+/// Gives the table, the summary and the statistics that `arguments` ask for.
+ExitStatus conclude(const RunReport& report, const RunArguments& arguments);
 /// `-` is standard output.
 void write_stats(const RunReport& report, const std::string& path);
 

@@ -19,6 +19,12 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(first, text.find_last_not_of(kBlanks) - first + 1);
 }
 
+std::string literal_template(std::string_view path) {
+  std::string text;
+  for (const char letter : path) text.append(letter == '{' || letter == '}' ? 2 : 1, letter);
+  return text;
+}
+
 std::vector<std::string_view> split_list(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> parts;
   for (size_t start = 0; start < text.size();) {

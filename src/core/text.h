@@ -9,6 +9,8 @@ namespace framelane {
 /// ASCII letters only, whatever the locale.
 std::string lower_case(std::string_view text);
 std::string_view trimmed(std::string_view text);
+/// `path` as a writer's template that stands for exactly that name.
+std::string literal_template(std::string_view path);
 /// The trimmed parts between any of `separators`, without the empty ones.
 std::vector<std::string_view> split_list(std::string_view text, std::string_view separators = ",");
 

@@ -12,7 +12,8 @@ namespace {
 constexpr size_t kHeadBytes = 1024;
 
 /// Whether a TIFF's first directory points to another.
-bool has_second_directory(std::ifstream& file, std::string_view head) {
+bool has_second_directory(const std::string& path, std::string_view head) {
+  std::ifstream file(path, std::ios::binary);
   const bool big_endian = head.front() == 'M';
   const auto number_at = [&](uint64_t offset, int bytes) {
     file.seekg(static_cast<std::streamoff>(offset));
@@ -53,15 +54,10 @@ std::string literal_path(const std::string& path) {
 
 uint64_t count_document_pages(const std::string& path) {
   if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return 0;
-  std::ifstream file(path, std::ios::binary);
-  std::string head(kHeadBytes, '\0');
-  file.read(head.data(), kHeadBytes);
-  head.resize(file.gcount());
-  file.clear();
-
+  const std::string head = io::read_file_start(path, kHeadBytes);
   const std::string_view codec = io::sniff_image(head).codec;
   if (codec.empty() && head.find("%PDF-") != std::string::npos) return ask_document_reader(path);
-  if (codec != "tiff" || !has_second_directory(file, head)) return 0;
+  if (codec != "tiff" || !has_second_directory(path, head)) return 0;
   const uint64_t pages = ask_document_reader(path);
   return pages > 1 ? pages : 0;  // The second directory may be a thumbnail.
 }

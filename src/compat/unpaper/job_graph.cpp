@@ -7,6 +7,7 @@
 #include "compat/unpaper/documents.h"
 #include "compat/unpaper/input_modules.h"
 #include "compat/unpaper/outputs.h"
+#include "core/text.h"
 
 namespace framelane::unpaper {
 namespace {
@@ -57,14 +58,6 @@ bool can_keep_text_pages(const Job& job, const Options& options) {
          options.input_pages == 1 && blank_pages_property(job).empty();
 }
 
-/// A path template that stands for this very name.
-std::string literal_template(const std::string& name) {
-  std::string text;
-  for (const char letter : literal_path(name))
-    text.append(letter == '{' || letter == '}' ? 2 : 1, letter);
-  return text;
-}
-
 class Builder {
  public:
   Builder(const Job& job, const Options& options, Registry& registry)
@@ -96,7 +89,7 @@ class Builder {
 
   void add_writer(const std::string& format, const std::string& from) {
     const std::string& first = job_.sheets.front().outputs.front();
-    Given given{{"path", job_.gathers ? literal_template(first) : kNamedPath},
+    Given given{{"path", job_.gathers ? literal_template(literal_path(first)) : kNamedPath},
                 {"format", format},
                 {"exists", options_.overwrite ? "replace" : "fail"},
                 {"overwrite_inputs", options_.overwrite},

@@ -132,8 +132,7 @@ Facts probe(const Properties& properties) {
   const std::shared_ptr<const io::FileList> files =
       io::find_files(io::resolve_user_path(properties.text("path")), properties.flag("recursive"),
                      io::Wanted::Documents);
-  Facts facts{.reads_file = [files](const FileIdentity& file) { return files->contains(file); },
-              .state = files};
+  Facts facts = io::facts_of(files);
   const ReadOptions options = read_options(properties);
   uint64_t pages = 0;
   for (size_t position = 0; position < files->size(); ++position) {
@@ -173,10 +172,7 @@ std::vector<PropertySpec> properties() {
       {.name = "path",
        .key_class = KeyClass::Required,
        .help = "A PDF, TIFF or image file, a folder of them, or a glob (** recurses)."},
-      {.name = "recursive",
-       .type = PropertyType::Bool,
-       .default_value = false,
-       .help = "Read a folder's subfolders too."},
+      io::recursive_property(),
       {.name = "pdf_dpi",
        .type = PropertyType::Int,
        .default_value = int64_t{300},

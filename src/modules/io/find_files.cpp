@@ -199,6 +199,13 @@ std::shared_ptr<FileList> list_one_file(const std::string& path, const struct st
 
 }  // namespace
 
+PropertySpec recursive_property() {
+  return {.name = "recursive",
+          .type = PropertyType::Bool,
+          .default_value = false,
+          .help = "Read a folder's subfolders too."};
+}
+
 std::shared_ptr<FileList> find_files(const std::string& path, bool recursive, Wanted wanted) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0) {

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "modules/scan/cpu/operations.h"
+#include "modules/scan/sheet/source_walk.h"
 
 namespace framelane::scan::cpu {
 namespace {
@@ -33,11 +34,7 @@ void gather(const Byte* origin, ptrdiff_t across, ptrdiff_t down, Raster target,
 
 void reorient(Raster source, Raster target, Orientation orientation) {
   if (target.bounds().empty()) return;
-  const Byte* origin = source.at(orientation.flip_x ? source.width - 1 : 0,
-                                 orientation.flip_y ? source.height - 1 : 0);
-  ptrdiff_t across = orientation.flip_x ? -source.channels : source.channels;
-  ptrdiff_t down = orientation.flip_y ? -source.stride : source.stride;
-  if (orientation.transpose) std::swap(across, down);
+  const auto [origin, across, down] = walk_for(source, orientation);
   const int tile_width = orientation.transpose ? kTile : target.width;
   (source.channels == 1 ? gather<1> : gather<3>)(origin, across, down, target, tile_width);
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "modules/scan/cuda/workspace.h"
+#include "modules/scan/sheet/source_walk.h"
 
 namespace framelane::scan::device {
 namespace {
@@ -73,11 +74,7 @@ class DeviceOps final : public PixelOps {
 
   void reorient(Raster source, Raster target, Orientation orientation) override {
     if (is_empty(source)) return;
-    const Byte* origin = source.at(orientation.flip_x ? source.width - 1 : 0,
-                                   orientation.flip_y ? source.height - 1 : 0);
-    long long across = orientation.flip_x ? -source.channels : source.channels;
-    long long down = orientation.flip_y ? -source.stride : source.stride;
-    if (orientation.transpose) std::swap(across, down);
+    const auto [origin, across, down] = walk_for(source, orientation);
     paint(Reorient{{target}, origin, across, down});
   }
 
