@@ -38,7 +38,7 @@ endfunction()
 # framelane::embedded::NAME.
 function(framelane_embed_sources target)
   foreach(file IN LISTS ARGN)
-    cmake_path(ABSOLUTE_PATH file)
+    cmake_path(ABSOLUTE_PATH file NORMALIZE)
     cmake_path(GET file STEM name)
     file(READ ${file} text)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})

@@ -2,9 +2,12 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "framelane/frame.h"
 
@@ -12,6 +15,7 @@ namespace framelane {
 
 class ImageChain;
 class Step;
+class StepContext;
 struct Optimisations;
 
 enum class DeviceKind { Cpu, Cuda };
@@ -42,12 +46,34 @@ class DeviceStream {
   virtual void* native() = 0;
 };
 
+/// Device work in a form that can be captured once, and replayed as a graph.
+struct ReplayableWork {
+  /// All that changes from call to call: addresses, counts, live values. They are uploaded for each
+  /// run, aligned to 16 bytes, and the kernels may write to that copy.
+  std::vector<uint8_t> parameters;
+  /// All else that `enqueue` depends on, such as kernels and grid sizes. Keep to a few values.
+  std::vector<uint64_t> shape;
+  /// Queues the work on a `cudaStream_t`, with no allocation and no waiting. It may be called after
+  /// the step's call has returned, so it owns what it uses; in a replay it is not called at all.
+  std::function<void(void* stream, uint8_t* parameters)> enqueue;
+};
+
+/// Runs one caller's ReplayableWork, and keeps the graphs of it. Thread-safe.
+class Replayer {
+ public:
+  virtual ~Replayer() = default;
+  /// Queues all of `work`, in order, on the context's stream.
+  virtual void run(std::span<const ReplayableWork> work, StepContext& context) = 0;
+};
+
 /// An accelerator with its own memory. Thread-safe.
 class Device {
  public:
   virtual ~Device() = default;
   virtual std::string name() const = 0;
   virtual std::unique_ptr<DeviceStream> create_stream() = 0;
+  /// Without `graphs`, it queues the work anew each time.
+  virtual std::unique_ptr<Replayer> create_replayer(bool graphs) = 0;
   /// For MemoryType::CudaDevice or MemoryType::HostPinned.
   virtual MemoryPool& pool(MemoryType memory) = 0;
   /// A step that runs `chain` on frames in this device's memory.

@@ -44,6 +44,7 @@ struct RecordField {
   ElementType element = ElementType::F32;
   size_t offset = 0;
   int count = 1;  ///< More than one makes it an array.
+  int row = 0;    ///< If set, the array is made of rows of this many, as of x, y and a score.
 };
 
 /// Describes a plain struct, so that writers need not know the module that made it.
@@ -56,6 +57,11 @@ struct RecordLayout {
 struct RecordsFormat {
   std::shared_ptr<const RecordLayout> layout;
   size_t count = 0;
+  /// For records that a device counts: `count` is then the room for them, and they follow a header
+  /// of kHeaderBytes that starts with their number, as a uint32_t.
+  bool has_header = false;
+
+  static constexpr size_t kHeaderBytes = 16;
 };
 
 using Format = std::variant<std::monostate, EncodedFormat, ImageFormat, TensorFormat, AudioFormat,

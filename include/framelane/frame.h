@@ -48,6 +48,12 @@ struct FrameInfo {
   std::shared_ptr<const Source> source;
   /// Passes by, in order, every step that does not ask for opaque frames.
   bool opaque = false;
+  /// Travels with the stream's frames without being one, as a packet does that is needed only to
+  /// decode others. It is not counted, and its index means nothing.
+  bool auxiliary = false;
+
+  /// Whether it is of a track that runs beside the frames, such as a video's sound.
+  bool is_side_track() const { return opaque && auxiliary; }
 };
 
 /// Data that travels beside a frame's content: a host object, or a payload in a memory of its own.

@@ -31,6 +31,8 @@ enum class PixelFormat {
   BayerGbrg,
   BayerGrbg,
   BayerRggb,
+  Yuv420p10,  ///< 10 bits at the bottom of each 16.
+  Yuv422p,
 };
 
 using PixelFormatSet = EnumSet<PixelFormat>;
@@ -38,6 +40,8 @@ using PixelFormatSet = EnumSet<PixelFormat>;
 enum class ColorModel { Gray, Rgb, Yuv, Bayer };
 enum class ColorMatrix { Bt601, Bt709, Bt2020 };
 enum class ColorRange { Full, Limited };
+/// How levels stand for light. The two of high dynamic range come with BT.2020's primaries.
+enum class ColorTransfer { Sdr, Pq, Hlg };
 
 inline constexpr int kMaxPlanes = 3;
 /// No image is wider or taller, so coordinates are exact in a float.
@@ -59,6 +63,7 @@ struct PixelFormatInfo {
   int bits;      ///< Significant bits in a sample: 8, 10 or 16.
   int plane_count;
   std::array<PlaneLayout, kMaxPlanes> planes;
+  int unused_low_bits = 0;  ///< Below the significant ones.
 
   int sample_bytes() const { return bits > 8 ? 2 : 1; }
   bool has_alpha() const { return channels == 4; }
@@ -80,6 +85,7 @@ PixelFormat nearest_format(PixelFormat format, PixelFormatSet accepted);
 
 std::string_view to_string(ColorMatrix matrix);
 std::string_view to_string(ColorRange range);
+std::string_view to_string(ColorTransfer transfer);
 
 struct ImageFormat {
   PixelFormat pixels = PixelFormat::Rgb;
@@ -87,6 +93,7 @@ struct ImageFormat {
   int height = 0;
   ColorMatrix matrix = ColorMatrix::Bt601;  ///< Meaningful for YUV only.
   ColorRange range = ColorRange::Full;      ///< Meaningful for YUV only.
+  ColorTransfer transfer = ColorTransfer::Sdr;
 
   bool operator==(const ImageFormat&) const = default;
 

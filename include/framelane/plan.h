@@ -32,6 +32,8 @@ struct PlanModule {
   Properties properties;  ///< Checked and complete.
   Facts facts;
   bool inserted = false;
+  /// Null unless it derives values, follows a module that does, or is a composite's part.
+  std::shared_ptr<const Contract> contract;
 };
 
 struct PlanStep {
@@ -40,11 +42,13 @@ struct PlanStep {
   DeviceKind device = DeviceKind::Cpu;
   bool inserted = false;
   std::string reason;
-  /// One module, or image operations in the order they apply.
+  /// One module, or fused ones in the order they apply.
   std::vector<PlanModule> modules;
   Pins pins;
   /// A decoder's only consumer, when that is an image operation that may tolerate a reduced size.
   std::optional<PlanModule> reduces_for;
+  /// Whether its device work joins the graph of the step that feeds it.
+  bool joins_graph = false;
 };
 
 /// Each input pin has at most one edge; an output pin may have many.

@@ -14,6 +14,12 @@
 
 namespace framelane {
 
+// Defined in derivation.h, manifest.h and tensor.h, which few modules need.
+struct Contract;
+class Derivation;
+class Manifest;
+struct TensorSet;
+
 enum class Category { Source, Sink, Transform, Analytics, Controller, Utility };
 
 std::string_view to_string(Category category);
@@ -30,6 +36,8 @@ enum class PinMemory {
 
 /// The codec of files whose content alone tells which image format they are.
 inline constexpr std::string_view kAnyImageCodec = "image";
+/// The codec of video packets, whichever one their stream turns out to have.
+inline constexpr std::string_view kAnyVideoCodec = "video";
 
 struct Pin {
   std::string name;
@@ -45,6 +53,14 @@ struct Pin {
   std::vector<std::string> attachments;
   /// Properties for the decoder inserted after this output, or the encoder before this input.
   Properties codec_properties;
+  /// What an input takes as it comes, beside `codec`. With kAnyVideoCodec among them it takes a
+  /// video whose codec the plan cannot know. Any other video is decoded and encoded anew, as is
+  /// every video when there are `codec_properties`.
+  std::vector<std::string> other_codecs;
+  /// An output's packets are what was asked for only once decoded, as every fifth frame is.
+  bool must_decode = false;
+  /// Like an input's `codec_properties`, which override them, but no reason to insert an encoder.
+  Properties encoder_defaults;
 };
 
 struct Pins {
@@ -63,12 +79,23 @@ struct Facts {
   std::optional<uint64_t> frame_count;  ///< Unset for an endless or unknown number.
   int width = 0;                        ///< Of the first picture; zero when unknown.
   int height = 0;
-  uint32_t stream_count = 1;  ///< For sources: how many stream ids they use.
+  uint32_t stream_count = 1;  ///< The ids that a source uses; for others, the most that arrive.
   std::string codec;          ///< The commonest among the first inputs; empty when unknown.
   /// Whether the module reads this file, so that no writer replaces it.
   std::function<bool(const FileIdentity&)> reads_file;
   /// Whatever the module wants back in StepSetup, such as a folder's listing.
   std::shared_ptr<const void> state;
+  /// The tensors that it must be given, as a network must. The modules before it take after them.
+  std::shared_ptr<const TensorSet> takes;
+};
+
+/// A module that the step of the one before it carries out too.
+struct FusedModule {
+  std::string id;
+  std::string type;
+  Properties properties;
+  Facts facts;
+  std::shared_ptr<const Contract> contract;
 };
 
 /// What a step is made from.
@@ -86,6 +113,11 @@ struct StepSetup {
   };
   /// For decoders: ImageOperation::tolerated_reduction of the only consumer. Never empty.
   std::function<int(const ImageFormat&)> tolerated_reduction = [](const ImageFormat&) { return 1; };
+  /// The engine ends each source after this many frames. One that reorders them needs to know.
+  std::optional<uint64_t> frame_limit;
+  std::shared_ptr<const Contract> contract;  ///< Set for a module that derives values.
+  std::shared_ptr<const Manifest> manifest;  ///< Every module's contract; null if none has one.
+  std::vector<FusedModule> followers;        ///< The rest of its run of a fusion group, in order.
 };
 
 /// Throws Error when the step cannot start.
@@ -115,6 +147,9 @@ struct CompositePart {
   std::string name;  ///< Its id is the composite's, an underscore, and this.
   std::string type;
   Properties properties;
+  /// For what neither `properties` nor inference gives, and the file that those come from.
+  Properties fallbacks;
+  std::string fallback_source;
 };
 
 /// Everything about a module type, declared once beside its code. Exactly one of `create`,
@@ -136,6 +171,8 @@ struct ModuleSchema {
   std::function<void(const Properties&, Pins&)> configure;
   /// Throws Error when the module could not run, for example for lack of input.
   std::function<Facts(const Properties&)> probe;
+  /// Works out values and output tensors from the neighbours', throwing Error if it cannot.
+  std::function<void(Derivation&)> derive;
 
   /// The CPU implementation.
   StepFactory create;
@@ -152,6 +189,12 @@ struct ModuleSchema {
   std::function<std::string(const Properties&, const Facts& input)> cuda_objection;
   /// The CUDA implementation may hand single frames to the CPU one (StepContext::refuse).
   bool falls_back_to_cpu = false;
+  /// Neighbours with the same group, on one device, become one step, which the first one makes.
+  std::string fusion_group;
+  /// Whether the CUDA implementation is one step that queues its work with StepContext::launch.
+  /// Neighbours that all do take the same batches, and their work is one graph. A call that uses
+  /// StepContext::stream stays in order, but splits that graph.
+  std::function<bool(const Properties&)> shares_graph;
 
   bool runs_on(DeviceKind device) const;
   const PropertySpec* property(std::string_view property_name) const;

@@ -43,7 +43,12 @@ struct StepTraits {
   int max_concurrency = 0;
   /// Holds frames for long, so the engine first copies those in scarce buffers.
   bool keeps_frames = false;
-  bool takes_opaque = false;
+  bool takes_opaque = false;  ///< Except those of side tracks.
+  /// Side tracks are dropped as soon as no step downstream takes them.
+  bool takes_side_tracks = false;
+  /// A Stateless or PerStream step that waits for hardware gets `max_concurrency` threads of its
+  /// own, so that no worker waits.
+  bool own_threads = false;
 };
 
 enum class EventKind { BeginStream, EndStream, BeginDocument, EndDocument, Flush, Gap };
@@ -76,9 +81,13 @@ enum class Counter {
   GraphCaptures,
   LibraryCalls,  ///< Calls into a GPU library, which launches kernels of its own.
   Syncs,         ///< Times that the host needed a device result.
+  RecordUploads,
+  RecordUploadBytes,
+  RecordDownloads,
+  RecordDownloadBytes,
 };
 
-inline constexpr int kCounterCount = static_cast<int>(Counter::Syncs) + 1;
+inline constexpr int kCounterCount = static_cast<int>(Counter::RecordDownloadBytes) + 1;
 /// In snake case, as in the statistics file.
 std::string_view to_string(Counter counter);
 
@@ -111,7 +120,7 @@ class StepContext {
 
   /// For JoinMode::Merge, the position of the pin that the current frame or event came in on.
   virtual int input_pin() const = 0;
-  /// Whether the run is ending early. A Blocking step checks this while it waits.
+  /// Whether the run ends early or, with no pins, is otherwise over. For a step that waits.
   virtual bool stop_requested() const = 0;
 
   // The rest is for steps placed on a device.
@@ -119,6 +128,9 @@ class StepContext {
   virtual Device& device() = 0;
   /// Where to queue work. It already waits for the input frames and their attachments.
   virtual DeviceStream& stream() = 0;
+  /// Queues `work` behind what this call has queued so far. A shape that comes again is replayed as
+  /// one graph, which neighbouring steps share (ModuleSchema::shares_graph).
+  virtual void launch(ReplayableWork work) = 0;
   /// Keeps `object` alive until the work queued in this call is done.
   virtual void retain(std::shared_ptr<const void> object) = 0;
   /// Once the work queued so far is done, calls `resume` as a continuation of this call. No

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/passwords.h"
 #include "core/text.h"
 
 namespace framelane {
@@ -48,17 +49,17 @@ std::string_view to_string(Severity severity) {
 }
 
 std::string to_string(const Diagnostic& diagnostic) {
-  const Location& location = diagnostic.location;
+  const auto [severity, code, location, message, fix] = without_passwords(diagnostic);
   std::string text = location.file;
   if (location.line > 0 && !text.empty()) text += fmt::format(":{}", location.line);
   if (location.column > 0) {
     text += fmt::format("{}{}", text.empty() ? "column " : ":", location.column);
   }
   if (!text.empty()) text += ": ";
-  text += fmt::format("{} {}: ", to_string(diagnostic.severity), diagnostic.code);
+  text += fmt::format("{} {}: ", to_string(severity), code);
   if (!location.path.empty()) text += location.path + ": ";
-  text += diagnostic.message;
-  if (!diagnostic.fix.empty()) text += "\n  fix: " + diagnostic.fix;
+  text += message;
+  if (!fix.empty()) text += "\n  fix: " + fix;
   return text;
 }
 
@@ -90,7 +91,8 @@ std::string nearest_name(std::string_view name, std::span<const std::string> can
 }
 
 Error::Error(Diagnostic diagnostic)
-    : std::runtime_error(diagnostic.message), diagnostic_(std::move(diagnostic)) {}
+    : std::runtime_error(without_passwords(diagnostic.message)),
+      diagnostic_(without_passwords(std::move(diagnostic))) {}
 
 Error::Error(std::string code, std::string message, std::string fix)
     : Error(Diagnostic{

@@ -1,5 +1,7 @@
 #include "framelane/format.h"
 
+#include <algorithm>
+
 namespace framelane {
 namespace {
 
@@ -22,7 +24,9 @@ struct PackedBytes {
     return times(times(audio.samples, audio.channels), size_of(audio.element));
   }
   size_t operator()(const RecordsFormat& records) const {
-    return records.layout ? times(records.count, records.layout->size) : 0;
+    if (!records.layout) return 0;
+    const size_t header = records.has_header ? RecordsFormat::kHeaderBytes : 0;
+    return header + std::min(times(records.count, records.layout->size), SIZE_MAX - header);
   }
 };
 

@@ -24,15 +24,23 @@ constexpr PixelFormatInfo kFormats[] = {
     {Yuv444p, "yuv444p", ColorModel::Yuv, 3, 8, 3, {{{1}, {1}, {1}}}},
     {Yuv420p, "yuv420p", ColorModel::Yuv, 3, 8, 3, {{{1}, {1, 1, 1}, {1, 1, 1}}}},
     {Nv12, "nv12", ColorModel::Yuv, 3, 8, 2, {{{1}, {2, 1, 1}}}},
-    {P010, "p010", ColorModel::Yuv, 3, 10, 2, {{{1}, {2, 1, 1}}}},
+    {P010, "p010", ColorModel::Yuv, 3, 10, 2, {{{1}, {2, 1, 1}}}, 6},
     {Yuyv, "yuyv", ColorModel::Yuv, 3, 8, 1, {{{4, 1, 0}}}},
     {Uyvy, "uyvy", ColorModel::Yuv, 3, 8, 1, {{{4, 1, 0}}}},
     {BayerBggr, "bayer_bggr", ColorModel::Bayer, 3, 8, 1, {{{1}}}},
     {BayerGbrg, "bayer_gbrg", ColorModel::Bayer, 3, 8, 1, {{{1}}}},
     {BayerGrbg, "bayer_grbg", ColorModel::Bayer, 3, 8, 1, {{{1}}}},
     {BayerRggb, "bayer_rggb", ColorModel::Bayer, 3, 8, 1, {{{1}}}},
+    {Yuv420p10, "yuv420p10", ColorModel::Yuv, 3, 10, 3, {{{1}, {1, 1, 1}, {1, 1, 1}}}},
+    {Yuv422p, "yuv422p", ColorModel::Yuv, 3, 8, 3, {{{1}, {1, 1, 0}, {1, 1, 0}}}},
 };
-static_assert(std::size(kFormats) == static_cast<size_t>(BayerRggb) + 1);
+static_assert(std::size(kFormats) == static_cast<size_t>(Yuv422p) + 1);
+
+/// How often the number of chroma samples is halved: once in 4:2:2, twice in 4:2:0.
+int chroma_halvings(const PixelFormatInfo& format) {
+  const PlaneLayout& last = format.planes[format.plane_count - 1];
+  return format.model == ColorModel::Bayer ? 2 : last.shift_x + last.shift_y;
+}
 
 /// Ranks what a conversion throws away, and then what it adds for nothing.
 int conversion_loss(const PixelFormatInfo& from, const PixelFormatInfo& to) {
@@ -40,11 +48,13 @@ int conversion_loss(const PixelFormatInfo& from, const PixelFormatInfo& to) {
   if (from.channels > 1 && to.channels == 1) loss += 1000;
   if (to.model == ColorModel::Bayer) loss += 500;
   if (from.has_alpha() && !to.has_alpha()) loss += 200;
-  if (!to.is_fully_sampled()) loss += 100;
-  if (to.bits < from.bits) loss += 50;
+  const int halvings = chroma_halvings(to) - chroma_halvings(from);
+  if (halvings > 0) loss += 100 + 10 * halvings;
+  if (to.bits < from.bits) loss += 50 + from.bits - to.bits;
   if (to.channels > from.channels) loss += from.channels == 1 ? 60 : 20;
   if (to.bits > from.bits) loss += 10;
-  if (to.model != ColorModel::Rgb) loss += 1;
+  if (halvings < 0) loss -= 2 * halvings;
+  if (to.model != (from.model == ColorModel::Yuv ? ColorModel::Yuv : ColorModel::Rgb)) loss += 1;
   return loss;
 }
 
@@ -96,6 +106,11 @@ std::string_view to_string(ColorMatrix matrix) {
 
 std::string_view to_string(ColorRange range) {
   return range == ColorRange::Full ? "full" : "limited";
+}
+
+std::string_view to_string(ColorTransfer transfer) {
+  constexpr std::string_view kNames[] = {"sdr", "pq", "hlg"};
+  return kNames[static_cast<size_t>(transfer)];
 }
 
 int ImageFormat::plane_width(int plane) const {

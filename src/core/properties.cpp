@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "core/passwords.h"
 #include "core/text.h"
 #include "framelane/diagnostic.h"
 
@@ -61,7 +62,7 @@ std::optional<std::vector<double>> as_numbers(const Value& value) {
 
 std::string quoted(const Value& value) {
   constexpr size_t kLongestQuote = 80;
-  const std::string text = to_string(value);
+  const std::string text = safe_to_quote(to_string(value));
   return fmt::format("'{}{}'", text.substr(0, kLongestQuote),
                      text.size() > kLongestQuote ? "..." : "");
 }

@@ -6,11 +6,13 @@ namespace framelane {
 
 std::string_view to_string(Counter counter) {
   constexpr std::string_view kNames[] = {
-      "raw_uploads",        "raw_upload_bytes",       "raw_downloads",
-      "raw_download_bytes", "encoded_uploads",        "encoded_upload_bytes",
-      "encoded_downloads",  "encoded_download_bytes", "device_copies",
-      "device_copy_bytes",  "kernel_launches",        "graph_launches",
-      "graph_captures",     "library_calls",          "syncs"};
+      "raw_uploads",          "raw_upload_bytes",       "raw_downloads",
+      "raw_download_bytes",   "encoded_uploads",        "encoded_upload_bytes",
+      "encoded_downloads",    "encoded_download_bytes", "device_copies",
+      "device_copy_bytes",    "kernel_launches",        "graph_launches",
+      "graph_captures",       "library_calls",          "syncs",
+      "record_uploads",       "record_upload_bytes",    "record_downloads",
+      "record_download_bytes"};
   static_assert(std::size(kNames) == kCounterCount);
   return kNames[static_cast<size_t>(counter)];
 }

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <optional>
 
+#include "core/dma_buffer.h"
+
 namespace framelane {
 namespace {
 
@@ -25,30 +27,32 @@ std::vector<CopyRegion> regions_between(const Payload& from, const Payload& to) 
 }
 
 Payload copy_on_host(const Payload& from, MemoryType memory, StepContext& context) {
-  if (from.buffer->data() == nullptr) {
-    throw Error("E308", "a DMABUF frame with no mapping cannot be copied");
-  }
   Payload to = context.allocate(from.format, memory);
-  for (const CopyRegion& region : regions_between(from, to)) {
-    for (int y = 0; y < region.rows; ++y) {
-      std::memcpy(region.to.row(y), region.from.row(y), region.row_bytes);
-    }
-  }
+  copy_content(from, to);
   return to;
 }
 
-void count_copy(const Payload& from, MemoryType to, StepContext& context) {
-  const bool encoded = from.kind() == FrameKind::Encoded;
-  std::pair counters{Counter::DeviceCopies, Counter::DeviceCopyBytes};
-  if (from.memory() != MemoryType::CudaDevice) {
-    counters = encoded ? std::pair{Counter::EncodedUploads, Counter::EncodedUploadBytes}
-                       : std::pair{Counter::RawUploads, Counter::RawUploadBytes};
-  } else if (to != MemoryType::CudaDevice) {
-    counters = encoded ? std::pair{Counter::EncodedDownloads, Counter::EncodedDownloadBytes}
-                       : std::pair{Counter::RawDownloads, Counter::RawDownloadBytes};
+/// The counters of a copy's number and of its bytes.
+std::pair<Counter, Counter> copy_counters(const Payload& from, MemoryType to) {
+  using enum Counter;
+  const bool uploads = from.memory() != MemoryType::CudaDevice;
+  if (!uploads && to == MemoryType::CudaDevice) return {DeviceCopies, DeviceCopyBytes};
+  if (from.kind() == FrameKind::Encoded) {
+    return uploads ? std::pair{EncodedUploads, EncodedUploadBytes}
+                   : std::pair{EncodedDownloads, EncodedDownloadBytes};
   }
-  context.count(counters.first, 1);
-  context.count(counters.second, packed_bytes(from.format));
+  if (from.kind() == FrameKind::Records) {
+    return uploads ? std::pair{RecordUploads, RecordUploadBytes}
+                   : std::pair{RecordDownloads, RecordDownloadBytes};
+  }
+  return uploads ? std::pair{RawUploads, RawUploadBytes}
+                 : std::pair{RawDownloads, RawDownloadBytes};
+}
+
+void count_copy(const Payload& from, MemoryType to, StepContext& context) {
+  const auto [copies, bytes] = copy_counters(from, to);
+  context.count(copies, 1);
+  context.count(bytes, packed_bytes(from.format));
 }
 
 class TransferStep final : public Step {
@@ -116,11 +120,25 @@ class TransferStep final : public Step {
 
 }  // namespace
 
+void copy_content(const Payload& from, const Payload& to) {
+  const CpuAccess reading(from, CpuAccess::Mode::Read);
+  const CpuAccess writing(to, CpuAccess::Mode::Write);
+  for (const CopyRegion& region : regions_between(reading.payload(), writing.payload())) {
+    for (int y = 0; y < region.rows; ++y) {
+      std::memcpy(region.to.row(y), region.from.row(y), region.row_bytes);
+    }
+  }
+}
+
 Payload copy_payload(const Payload& from, MemoryType memory, StepContext& context) {
   if (!from.buffer) return from;
   const bool from_device = from.memory() == MemoryType::CudaDevice;
   const bool to_device = memory == MemoryType::CudaDevice;
   if (!from_device && !to_device) return copy_on_host(from, memory, context);
+  if (memory == MemoryType::DmaBuf) {
+    throw Error("E308", "Cannot bridge CUDA_DEVICE → DMABUF directly.",
+                "Route through HOST: CUDA_DEVICE → HOST → DMABUF");
+  }
 
   const bool needs_staging = !from_device && from.memory() != MemoryType::HostPinned;
   const Payload source = needs_staging ? copy_on_host(from, MemoryType::HostPinned, context) : from;

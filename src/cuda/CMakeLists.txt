@@ -6,7 +6,8 @@ endif()
 add_library(framelane-kernel-compiler STATIC kernel_compiler.cpp)
 target_link_libraries(framelane-kernel-compiler PUBLIC framelane-core PRIVATE CUDA::nvrtc fmt::fmt)
 
-add_library(framelane-cuda SHARED chain_step.cpp device.cpp loaded_kernel.cpp replay_block.cpp)
+add_library(framelane-cuda SHARED
+  capture_pause.cpp chain_step.cpp device.cpp fused_batch.cpp loaded_kernel.cpp replayer.cpp)
 set_target_properties(framelane-cuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${FRAMELANE_FAMILY_DIR})
 target_link_libraries(framelane-cuda
   PUBLIC framelane-core CUDA::cudart

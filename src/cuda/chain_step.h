@@ -7,6 +7,6 @@
 namespace framelane::cuda {
 
 /// A step that runs `chain` as fused kernels, one launch of each for a whole batch.
-std::unique_ptr<Step> make_chain_step(ImageChain chain, const Optimisations& optimisations);
+std::unique_ptr<Step> make_chain_step(ImageChain chain);
 
 }  // namespace framelane::cuda

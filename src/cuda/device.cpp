@@ -5,6 +5,7 @@
 
 #include "cuda/chain_step.h"
 #include "cuda/object_pool.h"
+#include "cuda/replayer.h"
 #include "cuda/runtime.h"
 
 namespace framelane::cuda {
@@ -143,14 +144,15 @@ class CudaDevice final : public Device {
   std::string name() const override { return name_; }
   const DeviceFacts& facts() const { return facts_; }
   std::unique_ptr<DeviceStream> create_stream() override { return std::make_unique<CudaStream>(); }
+  std::unique_ptr<Replayer> create_replayer(bool graphs) override { return make_replayer(graphs); }
 
   MemoryPool& pool(MemoryType memory) override {
     return memory == MemoryType::CudaDevice ? device_pool_ : pinned_pool_;
   }
 
   std::unique_ptr<Step> create_chain_step(ImageChain chain,
-                                          const Optimisations& optimisations) override {
-    return make_chain_step(std::move(chain), optimisations);
+                                          const Optimisations& /*optimisations*/) override {
+    return make_chain_step(std::move(chain));
   }
 
  private:

@@ -20,6 +20,7 @@ struct Driver {
   decltype(&cuModuleLoadData) load = driver_function<decltype(load)>("cuModuleLoadData");
   decltype(&cuModuleGetFunction) find = driver_function<decltype(find)>("cuModuleGetFunction");
   decltype(&cuLaunchKernel) launch = driver_function<decltype(launch)>("cuLaunchKernel");
+  decltype(&cuCtxGetCurrent) context = driver_function<decltype(context)>("cuCtxGetCurrent");
 };
 
 /// The driver's calls, unlike the runtime's, need the thread to have made the context current.
@@ -80,6 +81,12 @@ void LoadedModule::launch(CUfunction kernel, cudaStream_t stream, int blocks, in
   void* arguments[] = {const_cast<void*>(argument)};
   check_driver(driver().launch(kernel, blocks, 1, 1, threads, 1, 1, 0, stream, arguments, nullptr),
                "launch a kernel");
+}
+
+CUcontext driver_context() {
+  CUcontext context = nullptr;
+  check_driver(driver().context(&context), "name its context");
+  return context;
 }
 
 }  // namespace framelane::cuda

@@ -38,4 +38,7 @@ class LoadedModule {
   CUmodule module_ = nullptr;
 };
 
+/// The context of all the engine's memory and streams, for libraries that call the driver.
+CUcontext driver_context();
+
 }  // namespace framelane::cuda

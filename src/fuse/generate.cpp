@@ -7,7 +7,9 @@
 
 #include "embedded/layouts.h"
 #include "embedded/pixel.h"
+#include "embedded/samples.h"
 #include "embedded/tiles.h"
+#include "fuse/header_text.h"
 #include "fuse/kernel/tiles.h"
 
 namespace framelane::fuse {
@@ -22,7 +24,6 @@ struct Generated {{
     JobHeader header;
 {fields}  }};
   static_assert(sizeof(Job) == {job_size}, "a fragment's arguments are not of its type");
-  using Output = {output};
   static constexpr int kUnroll = {unroll};
   static constexpr bool kHasStencil = {has_stencil};
 {stencil}
@@ -33,6 +34,10 @@ struct Generated {{
 
   static FL_FN Pixel finish(const Job& job, Pixel p) {{
 {after}    return p;
+  }}
+
+  static FL_FN void store(const Job& job, int x, int y, const Block& block) {{
+    {output}store(job.header.output, x, y, block);
   }}
 }};
 }}
@@ -51,20 +56,14 @@ constexpr std::string_view kStencilTemplate = R"(  using Stencil = {type};
   static FL_FN const Stencil& stencil(const Job& job) {{ return job.fragment{number}; }}
 )";
 
-/// Appends a header's text, without its includes of the headers that are appended before it.
-void append_header(std::string& source, std::string_view text) {
-  for (size_t start = 0; start < text.size();) {
-    const size_t end = std::min(text.find('\n', start), text.size());
-    const std::string_view line = text.substr(start, end - start);
-    if (!line.starts_with("#include \"")) source.append(line).push_back('\n');
-    start = end + 1;
-  }
-}
-
-std::string definitions(const std::vector<Fragment>& fragments) {
-  std::vector<std::string_view> headers{embedded::pixel, embedded::layouts, embedded::tiles};
-  for (const Fragment& fragment : fragments) {
+std::string definitions(const Recipe& recipe) {
+  std::vector<std::string_view> headers{embedded::pixel, embedded::samples, embedded::layouts,
+                                        embedded::tiles};
+  for (const Fragment& fragment : recipe.fragments) {
     if (std::ranges::count(headers, fragment.source) == 0) headers.push_back(fragment.source);
+  }
+  if (recipe.store) {
+    headers.insert(headers.end(), recipe.store->sources.begin(), recipe.store->sources.end());
   }
   std::string source;
   for (const std::string_view header : headers) append_header(source, header);
@@ -122,13 +121,16 @@ Kernel generate_kernel(const Recipe& recipe) {
           gathers ? fmt::format(", job.size{}", number) : "");
     }
   }
-  if (!recipe.fragments.empty()) job.pad();
+  if (const auto& store = recipe.store) {
+    job.add(store->type, "sink", store->arguments.data(), store->arguments.size());
+  }
+  if (!job.fields.empty()) job.pad();
 
-  std::string source = definitions(recipe.fragments);
+  std::string source = definitions(recipe);
   source += fmt::format(
       kTemplate, fmt::arg("kernel", kKernelName), fmt::arg("fields", job.fields),
       fmt::arg("job_size", job.bytes.size()), fmt::arg("input", recipe.input.layout),
-      fmt::arg("output", recipe.output.layout),
+      fmt::arg("output", recipe.store ? "job.sink." : recipe.output.layout + "::"),
       fmt::arg("unroll", recipe.unrolled ? kernel::kBandRows : 1),
       fmt::arg("has_stencil", !stencil.empty()), fmt::arg("stencil", stencil),
       fmt::arg("before", before), fmt::arg("last_stage", stages), fmt::arg("after", after));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "fuse/program.h"
@@ -13,6 +14,7 @@ struct Recipe {
   std::vector<Fragment> fragments;
   int stencil_channels = 0;  ///< Zero when there is no stencil.
   bool unrolled = true;
+  std::optional<Store> store;  ///< In place of the output's layout.
 };
 
 /// Writes the kernel's source and lays its job out.

@@ -38,24 +38,34 @@ bool runs_in_layers(const Link& link) {
          link.operation->works_on_layers();
 }
 
-std::string packed_layout(int bits, int channels, bool swapped = false) {
-  return fmt::format("Packed<{}, {}, {}>", bits, channels, swapped);
+std::string samples_of(PixelFormat format) {
+  return fmt::format("Samples<{}, {}>", info(format).bits, info(format).unused_low_bits);
+}
+
+std::string packed_layout(PixelFormat format, int channels, bool swapped = false) {
+  return fmt::format("Packed<{}, {}, {}>", samples_of(format), channels, swapped);
+}
+
+std::string planar_layout(PixelFormat format, int channels) {
+  return fmt::format("Planar<{}, {}>", samples_of(format), channels);
 }
 
 std::string layout_of(PixelFormat format, Layer layer) {
   using enum PixelFormat;
   const PixelFormatInfo& about = info(format);
   const bool interleaved = about.plane_count == 2;
-  if (layer == Layer::Luma) return packed_layout(about.bits, 1);
-  if (layer == Layer::Chroma) return interleaved ? packed_layout(about.bits, 2) : "Planar<2>";
-  if (is_420(format)) return fmt::format("Yuv420<{}, {}>", about.bits, interleaved);
-  if (format == Yuv444p) return "Planar<3>";
+  if (layer == Layer::Luma) return packed_layout(format, 1);
+  if (layer == Layer::Chroma)
+    return interleaved ? packed_layout(format, 2) : planar_layout(format, 2);
+  if (is_420(format)) return fmt::format("Yuv420<{}, {}>", samples_of(format), interleaved);
+  if (format == Yuv444p) return planar_layout(format, 3);
+  if (format == Yuv422p) return fmt::format("Yuv422Planar<{}>", samples_of(format));
   if (about.model == ColorModel::Yuv) return format == Yuyv ? "Yuv422<0>" : "Yuv422<1>";
   if (about.model == ColorModel::Bayer) {
     return fmt::format("Bayer<{:d}, {:d}>", format == BayerBggr || format == BayerGrbg,
                        format == BayerBggr || format == BayerGbrg);
   }
-  return packed_layout(about.bits, about.channels, format == Bgr || format == Bgra);
+  return packed_layout(format, about.channels, format == Bgr || format == Bgra);
 }
 
 int channels_of(PixelFormat format, Layer layer) {
@@ -130,7 +140,7 @@ class Splitter {
     const int channels = channels_of(pixels_, layer_);
     program_.images.push_back(
         {bits > 8 ? PixelFormat::Gray16 : PixelFormat::Gray, width_ * channels, height_});
-    return {image, 0, width_, height_, packed_layout(bits, channels)};
+    return {image, 0, width_, height_, packed_layout(pixels_, channels)};
   }
 
   void start_kernel(const ImagePart& input, PixelFormat pixels) {
@@ -213,6 +223,23 @@ Program make_program(const ImageFormat& input, std::span<const Link> links) {
     links = {end, links.end()};
   }
   return program;
+}
+
+Program make_storing_program(const ImageFormat& input, std::vector<Fragment> fragments,
+                             Store store) {
+  // Never unrolled, so that the size of the input does not choose between two kernels.
+  Recipe recipe{.input = {0, 0, input.width, input.height, layout_of(input.pixels, Layer::Whole)},
+                .output = {1, 0, input.width, input.height},
+                .fragments = std::move(fragments),
+                .unrolled = false,
+                .store = std::move(store)};
+  for (const Fragment& fragment : recipe.fragments) {
+    if (fragment.kind == FragmentKind::Stencil) throw std::logic_error("a store takes no stencil");
+    if (fragment.kind == FragmentKind::Gather) {
+      recipe.output = {1, 0, fragment.width, fragment.height};
+    }
+  }
+  return {.images = {input}, .result = 1, .kernels = {generate_kernel(recipe)}};
 }
 
 size_t load_alignment(PixelFormat format) {

@@ -47,6 +47,22 @@ inline constexpr const char* kKernelName = "fused";
 /// repeat more work than storing and loading its input costs, or copy too much code.
 Program make_program(const ImageFormat& input, std::span<const ImageChain::Link> links);
 
+/// Ends a kernel in something other than an image, such as a tensor. Its type has
+///
+///     FL_FN void store(const Surface& to, int x, int y, const Block& block) const;
+///
+/// which is given blocks as a layout in kernel/layouts.h is.
+struct Store {
+  std::vector<std::string_view> sources;  ///< Static text that defines the type, in order.
+  std::string type;
+  std::vector<uint8_t> arguments;  ///< The bytes of one object of that type.
+};
+
+/// One kernel that loads whole pixels of `input`, applies points and gathers, and ends in `store`.
+/// The caller supplies its result, image 1, whose planes mean whatever the store takes them for.
+Program make_storing_program(const ImageFormat& input, std::vector<Fragment> fragments,
+                             Store store);
+
 /// What the address and stride of every input plane must be a multiple of.
 size_t load_alignment(PixelFormat format);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/unicode.h"
 #include "framelane/graph.h"
 #include "graph/json_text.h"
 #include "graph/json_tree.h"

@@ -1,14 +1,8 @@
 #pragma once
 
-#include <optional>
 #include <string>
-#include <string_view>
 
 namespace framelane {
-
-/// `bytes` as UTF-8 with no byte-order mark. UTF-16 is recognised with or without one, and gives
-/// nothing if it is damaged.
-std::optional<std::string> to_utf8(std::string_view bytes);
 
 /// `text` with spaces in place of comments and trailing commas, so that offsets stay the same.
 std::string to_strict_json(std::string text);

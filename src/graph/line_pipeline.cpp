@@ -96,7 +96,7 @@ class LineReader {
         graph_.diagnostics.push_back({Severity::Error, "E013", location,
                                       "the key " + quote(token.key) + " is repeated",
                                       "Remove one of them."});
-      } else if (token.key == "device") {
+      } else if (is_placement(token.key, token.text)) {
         set_device(module, token.text,
                    positions_.at(token.offset, module_path(module.id) + ".device"),
                    graph_.diagnostics);

@@ -3,12 +3,16 @@
 #include <string>
 #include <utility>
 
+#include "core/passwords.h"
+
 namespace framelane {
 namespace {
 
 using Type = LineToken::Type;
 
 constexpr size_t kMaxTokens = 1'000'000;
+constexpr size_t kLongestPassword = 1024;
+constexpr std::string_view kSpaces = " \t\r\n";
 
 /// The length of the space that `rest` starts with. A backslash before a line break is part of it.
 size_t leading_space(std::string_view rest) {
@@ -38,11 +42,34 @@ class Splitter {
       }
     }
     tokens.push_back({Type::ChainEnd, at_});
+    for (size_t next = 1; next < tokens.size(); ++next) {
+      refuse_split_password(tokens[next - 1], tokens[next]);
+    }
     return tokens;
   }
 
  private:
   bool at_separator() const { return line_[at_] == '!' || line_[at_] == ';'; }
+
+  /// The pieces of a password that lacks its quotes would be named in messages of their own.
+  void refuse_split_password(const LineToken& token, const LineToken& next) const {
+    const bool is_password = token.type == Type::Assignment && names_password(token.key);
+    const bool is_url = (token.key + token.text).find("://") != std::string::npos;
+    if (!is_password && !is_url) return;
+    const std::string_view rest = line_.substr(next.offset, kLongestPassword);
+    const std::string_view run = rest.substr(0, rest.find_first_of(kSpaces));
+    const char last = line_[next.offset - 1];
+    const bool runs_on = kSpaces.find(last) == std::string_view::npos && last != '"' &&
+                         last != '\'' && run.size() > 1 &&
+                         (is_password || run.find('@') != std::string_view::npos);
+    const bool is_key = token.key.find("://") != std::string::npos;
+    if (runs_on || is_key || next.type == Type::Word) {
+      fail("E021", is_key ? token.offset : next.offset,
+           "expected key=value or ' ! ', but found what may be part of a password",
+           "Write key=\"value\" for a value that holds spaces, '!' or ';', and put ' ! ' between "
+           "modules.");
+    }
+  }
 
   LineToken word() {
     LineToken token{.offset = at_};

@@ -31,7 +31,7 @@ void Graph::apply_override(std::string_view assignment) {
     return;
   }
   const std::string_view value = assignment.substr(equals + 1);
-  if (property == "device") {
+  if (is_placement(property, value)) {
     set_device(*module, value, {.path = module_path(id) + ".device"}, diagnostics);
     return;
   }

@@ -11,6 +11,10 @@ Endpoint parse_endpoint(std::string_view text) {
   return {std::string(text.substr(0, dot)), std::string(text.substr(dot + 1))};
 }
 
+bool is_placement(std::string_view key, std::string_view value) {
+  return key == "device" && !value.starts_with('/');
+}
+
 void set_device(GraphModule& module, std::string_view name, const Location& location,
                 Diagnostics& diagnostics) {
   const std::string lower = lower_case(name);

@@ -17,6 +17,10 @@ struct Endpoint {
 /// Splits `id` or `id.pin` at the first dot.
 Endpoint parse_endpoint(std::string_view text);
 
+/// Whether `key=value` places a module. With an absolute path, `device` is a property like any
+/// other.
+bool is_placement(std::string_view key, std::string_view value);
+
 /// Pins `module` to `cpu` or `cuda`, or frees it for `auto`. Any other name is reported.
 void set_device(GraphModule& module, std::string_view name, const Location& location,
                 Diagnostics& diagnostics);

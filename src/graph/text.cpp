@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/passwords.h"
+
 namespace framelane {
 namespace {
 
@@ -11,10 +13,11 @@ constexpr size_t kLongestQuote = 120;
 }  // namespace
 
 std::string quote(std::string_view text) {
-  if (text.size() <= kLongestQuote) return "'" + std::string(text) + "'";
+  const std::string safe = safe_to_quote(text);
+  if (safe.size() <= kLongestQuote) return "'" + safe + "'";
   size_t size = kLongestQuote;
-  while (size > 0 && continues_character(text[size])) --size;
-  return "'" + std::string(text.substr(0, size)) + "...'";
+  while (size > 0 && continues_character(safe[size])) --size;
+  return "'" + safe.substr(0, size) + "...'";
 }
 
 std::string suggest(std::string_view name, std::span<const std::string> candidates,

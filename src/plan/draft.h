@@ -10,7 +10,9 @@
 #include <string_view>
 #include <vector>
 
+#include "framelane/derivation.h"
 #include "framelane/plan.h"
+#include "plan/element.h"
 
 namespace framelane::planner {
 
@@ -31,6 +33,7 @@ struct Flow {
   PixelFormatSet formats;
   std::string codec;
   Properties decoder_properties;
+  bool must_decode = false;
   MemoryType memory = MemoryType::Host;
   std::map<std::string, MemoryType> attachments;
 };
@@ -39,6 +42,8 @@ struct Node {
   PlanModule module;
   Location location;
   std::optional<DeviceKind> pinned;
+  Derivation::Given given;
+  Membership member;
   Pins pins;
   /// The producer for each input pin.
   std::vector<std::optional<Port>> inputs;
@@ -79,7 +84,8 @@ inline constexpr std::string_view kSourceCodec = "source";
 
 /// Whether `codec` is one format, the same for every frame.
 inline bool is_definite_codec(std::string_view codec) {
-  return !codec.empty() && codec != kAnyImageCodec && codec != kSourceCodec;
+  return !codec.empty() && codec != kAnyImageCodec && codec != kAnyVideoCodec &&
+         codec != kSourceCodec;
 }
 
 /// For each node, the nodes that read any of its outputs, once for each connection.

@@ -18,19 +18,26 @@ struct Run {
   std::string why_split;
 };
 
-bool is_operation(const Node& node) {
-  return node.schema().create_operation && node.inputs.size() == 1 && node.inputs[0] &&
-         node.pins.outputs.size() == 1;
+bool is_link(const Node& node) {
+  return node.inputs.size() == 1 && node.inputs[0] && node.pins.outputs.size() == 1;
+}
+
+bool is_operation(const Node& node) { return node.schema().create_operation && is_link(node); }
+
+bool fuse_together(const Node& first, const Node& second) {
+  if (is_operation(first) && is_operation(second)) return true;
+  const std::string& group = first.schema().fusion_group;
+  return !group.empty() && group == second.schema().fusion_group && is_link(first);
 }
 
 /// The operation whose result `node` alone reads, on the same device.
 std::optional<size_t> fusable_producer(const Node& node, const Draft& draft,
                                        const Consumers& consumers) {
-  if (!is_operation(node)) return std::nullopt;
+  if (!is_link(node)) return std::nullopt;
   const size_t index = node.inputs[0]->node;
   const Node& producer = draft.nodes[index];
-  const bool fusable =
-      is_operation(producer) && producer.device == node.device && consumers[index].size() == 1;
+  const bool fusable = fuse_together(producer, node) && producer.device == node.device &&
+                       consumers[index].size() == 1;
   return fusable ? std::optional(index) : std::nullopt;
 }
 

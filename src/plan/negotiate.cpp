@@ -20,6 +20,10 @@ bool needs_encoding(const Pin& pin) {
          pin.codec != kAnyImageCodec;
 }
 
+bool takes_as_it_comes(const Pin& pin, std::string_view codec) {
+  return codec == pin.codec || std::ranges::count(pin.other_codecs, codec) > 0;
+}
+
 std::string describe(KindSet kinds) {
   std::string text;
   for (const FrameKind kind : kinds.values()) {
@@ -39,8 +43,10 @@ Flow merge_inputs(const Node& node, const Draft& draft) {
         merged.codec = flow.codec;
         merged.decoder_properties = flow.decoder_properties;
       } else if (merged.codec != flow.codec) {
-        merged.codec = kAnyImageCodec;
+        const bool is_video = merged.codec == kAnyVideoCodec || flow.codec == kAnyVideoCodec;
+        merged.codec = is_video ? kAnyVideoCodec : kAnyImageCodec;
       }
+      merged.must_decode |= flow.must_decode;
     }
     merged.kinds = merged.kinds | flow.kinds;
     merged.formats = merged.formats | flow.formats;
@@ -49,8 +55,9 @@ Flow merge_inputs(const Node& node, const Draft& draft) {
 }
 
 Flow output_flow(const Pin& pin, const Flow& input) {
-  Flow flow =
-      pin.kinds.empty() ? input : Flow{pin.kinds, input.formats, pin.codec, pin.codec_properties};
+  Flow flow = pin.kinds.empty() ? input
+                                : Flow{pin.kinds, input.formats, pin.codec, pin.codec_properties,
+                                       pin.must_decode};
   if (!pin.formats.empty()) flow.formats = pin.formats;
   if (flow.formats.empty()) flow.formats = all_pixel_formats();
   if (!flow.kinds.contains(FrameKind::Image)) flow.formats = {};
@@ -107,6 +114,9 @@ class Negotiator {
         from = decode(from, consumer, quote(consumer.module.id) + " needs pixels");
       } else if (takes(pin, FrameKind::Image) && joins_pixels(from, consumer)) {
         from = decode(from, consumer, quote(consumer.module.id) + " joins them with pixels");
+      } else if (takes(pin, FrameKind::Image) && draft_.flow(from).must_decode &&
+                 consumer.pins.outputs.empty()) {
+        from = decode(from, consumer, "only a decoder can pick and order them as asked");
       } else if (takes(pin, FrameKind::Encoded) && needs_transcoding(from, consumer, pin)) {
         from = decode(from, consumer,
                       fmt::format("{} needs them encoded anew", quote(consumer.module.id)));
@@ -147,18 +157,36 @@ class Negotiator {
     const std::string& codec = draft_.flow(from).codec;
     return std::ranges::any_of(consumer.pins.outputs, passes_on) &&
            std::ranges::any_of(consumer.inputs, is_raw) &&
-           (codec == kSourceCodec || is_image_codec(codec));
+           (codec == kSourceCodec || codec == kAnyVideoCodec || is_image_codec(codec));
   }
 
   /// Throws Error for two definite codecs that differ: the user chose both.
   bool needs_transcoding(Port from, const Node& consumer, const Pin& pin) {
     const std::string& codec = draft_.flow(from).codec;
-    if (codec.empty() || pin.codec.empty() || codec == pin.codec) return false;
+    if (codec.empty() || pin.codec.empty()) return false;
+    if (codec == kAnyVideoCodec) return video_needs_transcoding(from, consumer, pin);
+    if (takes_as_it_comes(pin, codec)) return false;
+    if (pin.codec == kAnyVideoCodec) {
+      if (is_definite_codec(codec)) return false;
+      throw mismatch(from, consumer, codec, pin.codec, "Read a video with VideoReader.");
+    }
     if (!is_definite_codec(codec)) return pin.codec != kAnyImageCodec;
     if (pin.codec == kSourceCodec) return false;
     if (pin.codec == kAnyImageCodec && is_image_codec(codec)) return false;
     throw mismatch(from, consumer, codec, pin.codec,
                    "Make the two formats agree, or remove the encoder and let one be inserted.");
+  }
+
+  /// For packets as a file or a camera has them.
+  bool video_needs_transcoding(Port from, const Node& consumer, const Pin& pin) const {
+    if (pin.codec == kAnyVideoCodec) return false;
+    if (pin.codec == kAnyImageCodec) {
+      throw mismatch(from, consumer, "video", pin.codec, "Remove it, or use VideoDecode.");
+    }
+    const std::string& found = draft_.nodes[from.node].leaving.codec;
+    const bool fits =
+        !pin.other_codecs.empty() && takes_as_it_comes(pin, found.empty() ? kAnyVideoCodec : found);
+    return !fits || draft_.flow(from).must_decode || !pin.codec_properties.values().empty();
   }
 
   bool is_image_codec(const std::string& codec) {
@@ -168,7 +196,8 @@ class Negotiator {
 
   Port decode(Port from, const Node& consumer, const std::string& need) {
     const Flow& flow = draft_.flow(from);
-    const std::string codec(is_definite_codec(flow.codec) ? flow.codec : kAnyImageCodec);
+    const bool is_named = is_definite_codec(flow.codec) || flow.codec == kAnyVideoCodec;
+    const std::string codec(is_named ? flow.codec : kAnyImageCodec);
     return insert(from, consumer,
                   {&require(Role::Decoder, codec, "decodes " + codec, from, consumer),
                    flow.decoder_properties, "_decode", "",
@@ -176,12 +205,19 @@ class Negotiator {
   }
 
   Port encode(Port from, const Node& consumer, const Pin& pin) {
+    if (pin.codec == kAnyVideoCodec) {
+      throw mismatch(from, consumer, "decoded", "a video's packets",
+                     "Connect it straight to the reader, or put VideoEncode ahead of it.");
+    }
     Rewriter::Insertion encoder{
         &require(Role::Encoder, pin.codec, "encodes " + pin.codec, from, consumer),
-        pin.codec_properties, "_encode", "",
+        pin.encoder_defaults, "_encode", "",
         fmt::format(
             "{} needs {}", quote(consumer.module.id),
             pin.codec == kSourceCodec ? "each picture in the format it came in" : pin.codec)};
+    for (const auto& [name, value] : pin.codec_properties.values()) {
+      encoder.properties.set(name, value);
+    }
     encoder.properties.set("format", pin.codec);
     const Pins pins = make_node("", *encoder.schema, encoder.properties).pins;
     if (!pins.inputs.empty()) from = convert(from, consumer, pins.inputs[0].formats, "the encoder");

@@ -10,13 +10,17 @@ namespace framelane::planner {
 Draft resolve(const Graph& graph, Registry& registry, const PlanOptions& options);
 /// Gathers each module's facts, expands composites, and estimates counts and sizes.
 Draft probe(Draft draft, Registry& registry, const PlanOptions& options);
+/// Lets modules work out their values and tensors from their neighbours'.
+Draft derive(Draft draft);
 /// Inserts decoders, encoders and conversions until every input gets content that it takes.
 Draft negotiate(Draft draft, Registry& registry);
 /// Gives every node a device and a reason for it.
 Draft place(Draft draft, const PlanOptions& options);
 /// Inserts copies until every input gets its frames in memory that it can read.
 Draft bridge(Draft draft, Registry& registry);
-/// Makes the steps, joining runs of image operations.
+/// Makes the steps, joining runs of image operations, and of a fusion group.
 Plan fuse(Draft draft, const PlanOptions& options);
+/// Marks the neighbouring GPU steps whose work is replayed as one graph.
+Plan share_graphs(Plan plan);
 
 }  // namespace framelane::planner

@@ -15,6 +15,7 @@ bool Plan::uses_cuda() const {
 Plan make_plan(const Graph& graph, Registry& registry, const PlanOptions& options) {
   planner::Draft draft = planner::resolve(graph, registry, options);
   if (!has_errors(draft.issues)) draft = planner::probe(std::move(draft), registry, options);
+  if (!has_errors(draft.issues)) draft = planner::derive(std::move(draft));
   if (!has_errors(draft.issues)) draft = planner::negotiate(std::move(draft), registry);
   if (!has_errors(draft.issues)) draft = planner::place(std::move(draft), options);
   if (!has_errors(draft.issues)) draft = planner::bridge(std::move(draft), registry);
@@ -25,6 +26,7 @@ Plan make_plan(const Graph& graph, Registry& registry, const PlanOptions& option
     return {.name = graph.name, .issues = std::move(draft.issues)};
   }
   Plan plan = planner::fuse(std::move(draft), options);
+  if (options.optimisations.graphs) plan = planner::share_graphs(std::move(plan));
   plan.name = graph.name;
   return plan;
 }

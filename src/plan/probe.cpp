@@ -16,7 +16,8 @@ std::optional<uint64_t> add_counts(std::optional<uint64_t> a, std::optional<uint
   return *a + *b;
 }
 
-/// All the inputs' frames, with the first size and codec that is known. Nothing for a source.
+/// All the inputs' frames, with the first known size and a codec that all have. Nothing for a
+/// source.
 std::optional<Facts> merge_inputs(const Node& node, const std::vector<Node>& nodes) {
   std::optional<Facts> merged;
   for (const auto& input : node.inputs) {
@@ -31,7 +32,8 @@ std::optional<Facts> merge_inputs(const Node& node, const std::vector<Node>& nod
       merged->width = facts.width;
       merged->height = facts.height;
     }
-    if (merged->codec.empty()) merged->codec = facts.codec;
+    if (merged->codec != facts.codec) merged->codec.clear();
+    merged->stream_count += facts.stream_count;
   }
   return merged;
 }
@@ -73,8 +75,10 @@ class Prober {
     while (auto node = rewriter_.next()) {
       const Location location = node->location;
       const size_t output_count = node->pins.outputs.size();
+      const std::shared_ptr<const Element> element = node->member.element;
       try {
         rewriter_.replace(add(std::move(*node), 0));
+        report_unused_values(*element, draft_.issues);
       } catch (const Error& error) {
         draft_.issues.push_back(located(error, location));
         // An empty node takes its place, so that the modules after it are still probed.
@@ -101,6 +105,8 @@ class Prober {
   void estimate(Node& node) const {
     const std::optional<Facts> inputs = merge_inputs(node, draft_.nodes);
     node.leaving = overlay(inputs.value_or(Facts{}), node.module.facts);
+    if (inputs) node.module.facts.stream_count = inputs->stream_count;
+    node.leaving.stream_count = node.module.facts.stream_count;
     if (const auto limit = options_.frame_limit; limit && !inputs) {
       node.leaving.frame_count = std::min(*limit, node.leaving.frame_count.value_or(*limit));
     }
@@ -114,6 +120,7 @@ class Prober {
   /// The first part takes the composite's inputs and the last gives its outputs, pin for pin.
   std::vector<Port> expand(const Node& composite, int depth) {
     if (depth == kMaxCompositeDepth) throw broken(composite, "it expands without end");
+    if (composite.schema().derive) hear_warnings(composite);
     std::vector<std::optional<Port>> feeds = composite.inputs;
     for (const CompositePart& part :
          composite.schema().expand(composite.module.properties, composite.module.facts)) {
@@ -139,11 +146,37 @@ class Prober {
     return outputs;
   }
 
+  /// A composite has no neighbours yet, so its `derive` can only raise issues about its own facts.
+  void hear_warnings(const Node& composite) {
+    Derivation derivation(composite.schema(), composite.module.properties, composite.given);
+    derivation.facts = composite.module.facts;
+    composite.schema().derive(derivation);
+    for (Diagnostic& issue : derivation.issues) {
+      if (issue.location.file.empty()) issue.location = composite.location;
+      if (options_.strict && issue.severity == Severity::Warning) {
+        issue.severity = Severity::Error;
+        issue.code[0] = 'E';
+      }
+      draft_.issues.push_back(std::move(issue));
+    }
+  }
+
   Node make_part(const Node& composite, const CompositePart& part) {
     const ModuleSchema* schema = registry_.find(part.type);
     if (schema == nullptr) throw broken(composite, "there is no module type " + part.type);
-    Node node = make_node(rewriter_.unique_id(composite.module.id + "_" + part.name), *schema,
-                          part.properties);
+    Derivation::Given given{.fallbacks = part.fallbacks, .fallback_source = part.fallback_source};
+    Membership member{composite.member.element, composite.member.prefix + part.name + "."};
+    Properties chosen = part.properties;
+    take_manifest_values(*schema, member, chosen, draft_.issues);
+    Properties values = part.fallbacks;
+    for (const auto& [name, value] : chosen.values()) {
+      values.set(name, value);
+      given.names.insert(name);
+    }
+    Node node =
+        make_node(rewriter_.unique_id(composite.module.id + "_" + part.name), *schema, values);
+    node.given = std::move(given);
+    node.member = std::move(member);
     node.location = composite.location;
     // A composite on the GPU may still have parts, such as a file reader, that only the CPU runs.
     if (composite.pinned == DeviceKind::Cpu || schema->expand ||

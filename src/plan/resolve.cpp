@@ -126,8 +126,10 @@ Draft resolve(const Graph& graph, Registry& registry, const PlanOptions& options
 
   std::vector<Resolved> modules;
   modules.reserve(graph.modules.size());
-  for (const GraphModule& module : graph.modules) {
-    modules.push_back(resolve_module(module, registry, options.strict, draft.issues));
+  for (auto& element : read_elements(graph, draft.issues)) {
+    const GraphModule& module = graph.modules[modules.size()];
+    modules.push_back(
+        resolve_module(module, std::move(element), registry, options.strict, draft.issues));
   }
   const Producers producers = wire(graph, modules, draft.issues);
   const std::vector<size_t> order = topological_order(producers);

@@ -19,8 +19,8 @@ struct Resolved {
 };
 
 /// Checks one module's type and properties.
-Resolved resolve_module(const GraphModule& module, Registry& registry, bool strict,
-                        Diagnostics& issues);
+Resolved resolve_module(const GraphModule& module, std::shared_ptr<Element> element,
+                        Registry& registry, bool strict, Diagnostics& issues);
 
 /// For each module, the modules that feed it.
 using Producers = std::vector<std::vector<size_t>>;

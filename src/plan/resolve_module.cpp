@@ -43,7 +43,7 @@ void report_unknown(const ModuleSchema& schema, const std::string& name, const L
 }
 
 /// The given properties in their own types, or nothing if one is bad or missing.
-std::optional<Properties> check_properties(const GraphModule& module, const Node& node, bool strict,
+std::optional<Properties> check_properties(const GraphModule& module, Node& node, bool strict,
                                            Diagnostics& issues) {
   Properties given;
   std::set<std::string_view> mentioned;
@@ -52,6 +52,7 @@ std::optional<Properties> check_properties(const GraphModule& module, const Node
     const Location location = with_path(property.location, property_path(module.id, property.name));
     const PropertySpec* spec = node.schema().property(property.name);
     if (spec == nullptr) {
+      if (is_element_property(property.name)) continue;
       report_unknown(node.schema(), property.name, location, strict, issues);
     } else if (!std::holds_alternative<std::monostate>(property.value)) {
       mentioned.insert(spec->name);
@@ -63,8 +64,16 @@ std::optional<Properties> check_properties(const GraphModule& module, const Node
       }
     }
   }
+  try {
+    take_manifest_values(node.schema(), node.member, given, issues);
+  } catch (const Error& error) {
+    issues.push_back(error.diagnostic());
+    return std::nullopt;
+  }
   for (const PropertySpec& spec : node.schema().properties) {
-    if (spec.key_class != KeyClass::Required || mentioned.contains(spec.name)) continue;
+    if (spec.key_class != KeyClass::Required || mentioned.contains(spec.name) ||
+        given.has(spec.name))
+      continue;
     Location location = node.location;
     location.path = property_path(module.id, spec.name);
     issues.push_back({Severity::Error, "E205", location,
@@ -84,13 +93,14 @@ std::string advise(const Diagnostics& issues, std::string_view name,
   return suggest(name, candidates, std::move(otherwise));
 }
 
-Resolved resolve_module(const GraphModule& module, Registry& registry, bool strict,
-                        Diagnostics& issues) {
+Resolved resolve_module(const GraphModule& module, std::shared_ptr<Element> element,
+                        Registry& registry, bool strict, Diagnostics& issues) {
   Resolved resolved;
   Node& node = resolved.node;
   node.module.id = module.id;
   node.location = with_path(module.location, module_path(module.id));
   node.pinned = module.device;
+  node.member.element = std::move(element);
   node.module.schema = find_schema(module.type, node.location, registry, issues);
   if (node.module.schema == nullptr) return resolved;
 
@@ -100,6 +110,7 @@ Resolved resolve_module(const GraphModule& module, Registry& registry, bool stri
   if (const auto given = check_properties(module, node, strict, issues)) {
     try {
       node.module.properties = node.schema().complete(*given);
+      for (const auto& [name, value] : given->values()) node.given.names.insert(name);
       configure(node);
       resolved.pins_are_final = true;
     } catch (const Error& error) {

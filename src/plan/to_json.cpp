@@ -3,6 +3,9 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "core/passwords.h"
+#include "core/value_json.h"
+#include "framelane/derivation.h"
 #include "framelane/plan.h"
 #include "plan/pin_memory.h"
 
@@ -19,7 +22,8 @@ std::string dump(const Json& json) {
 
 Json issues_to_json(const Diagnostics& issues) {
   Json list = Json::array();
-  for (const Diagnostic& issue : issues) {
+  for (const Diagnostic& found : issues) {
+    const Diagnostic issue = without_passwords(found);
     Json& entry = list.emplace_back();
     entry["level"] = to_string(issue.severity);
     entry["code"] = issue.code;
@@ -47,6 +51,22 @@ Json pins_to_json(const std::vector<Pin>& pins, size_t step, DeviceKind device,
   return list;
 }
 
+Json origins_to_json(const PlanStep& step) {
+  Json list = Json::array();
+  for (const PlanModule& module : step.modules) {
+    if (!module.contract) continue;
+    for (const ValueOrigin& origin : module.contract->origins) {
+      Json& entry = list.emplace_back();
+      entry["module"] = module.id;
+      entry["name"] = origin.name;
+      entry["value"] = value_to_json<Json>(origin.value);
+      entry["source"] = origin.source;
+      if (!origin.conflict.empty()) entry["conflict"] = origin.conflict;
+    }
+  }
+  return list;
+}
+
 Json steps_to_json(const Plan& plan) {
   PinMemories inputs;
   PinMemories outputs;
@@ -66,6 +86,8 @@ Json steps_to_json(const Plan& plan) {
       if (step.modules.size() > 1 && !module.inserted) entry["fused"].push_back(module.id);
     }
     entry["reason"] = step.reason;
+    if (step.joins_graph) entry["joins_graph"] = true;
+    if (Json values = origins_to_json(step); !values.empty()) entry["values"] = std::move(values);
     entry["inputs"] = pins_to_json(step.pins.inputs, index, step.device, inputs);
     entry["outputs"] = pins_to_json(step.pins.outputs, index, step.device, outputs);
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "framelane/derivation.h"
 #include "framelane/plan.h"
 #include "graph/text.h"
 
@@ -57,6 +58,20 @@ std::string diagram_label(const PlanStep& step) {
     if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
   }
   return fmt::format("[{}]", name.substr(0, name.find('_')));
+}
+
+/// Where a module's values came from, leaving out the defaults.
+std::string origins_text(const PlanModule& module) {
+  if (!module.contract) return {};
+  std::string lines;
+  for (const ValueOrigin& origin : module.contract->origins) {
+    if (origin.source == "default") continue;
+    std::string line =
+        fmt::format("  {} = {}, from {}", origin.name, to_string(origin.value), origin.source);
+    if (!origin.conflict.empty()) line += "; overrules " + origin.conflict;
+    lines += printable(line) + "\n";
+  }
+  return lines.empty() ? "" : fmt::format("\nValues of {}:\n{}", printable(module.id), lines);
 }
 
 /// One path through the plan, with marks under the inserted steps.
@@ -123,6 +138,9 @@ std::string plan_to_text(const Plan& plan) {
       text.append(widths[i] - std::min(widths[i], width_of(row[i])) + 2, ' ');
     }
     text += row.back() + "\n";
+  }
+  for (const PlanStep& step : plan.steps) {
+    for (const PlanModule& module : step.modules) text += origins_text(module);
   }
   return text;
 }

@@ -17,6 +17,8 @@ struct Item {
   static Item of(Event event) { return {make_frame({.info = std::move(event.info)}), event.kind}; }
 
   bool is_gap() const { return event == EventKind::Gap; }
+  /// Whether it is one of its stream's frames.
+  bool is_counted() const { return !event && !frame->info.auxiliary; }
 
   /// What it counts against a queue's budget.
   size_t bytes() const {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "framelane/manifest.h"
+
 namespace framelane::run {
 namespace {
 
@@ -45,10 +47,20 @@ class Builder {
     setup_.optimisations = options.optimisations;
     setup_.threads = std::min(options.threads, available_cores());
     setup_.is_input_file = any_reader();
+    setup_.frame_limit = options.frame_limit;
+    if (auto manifest = make_manifest(plan); !manifest->stages().empty()) {
+      setup_.manifest = std::move(manifest);
+    }
   }
 
   Network build() {
+    for (const PlanStep& step : plan_.steps) {
+      stages_.push_back(start_step(step));
+      if (step.pins.inputs.empty()) setup_.first_stream += step.modules.front().facts.stream_count;
+    }
+    join_graphs();
     for (size_t index = 0; index < plan_.steps.size(); ++index) add_step(index);
+    find_side_track_routes();
     return std::move(network_);
   }
 
@@ -64,6 +76,17 @@ class Builder {
     };
   }
 
+  void find_side_track_routes() {
+    const auto takes_them = [](const auto& stage) { return stage->traits.takes_side_tracks; };
+    const auto leads_to_taker = [&](const Queue* output) {
+      return output->consumer->feeds_side_tracks ||
+             std::ranges::any_of(output->consumer->stages, takes_them);
+    };
+    for (auto node = network_.nodes.rbegin(); node != network_.nodes.rend(); ++node) {
+      node->feeds_side_tracks = std::ranges::any_of(node->outputs, leads_to_taker);
+    }
+  }
+
   std::vector<std::unique_ptr<Stage>> start_step(const PlanStep& step) {
     try {
       return create_stages(step, setup_, *options_.registry, device_);
@@ -74,17 +97,27 @@ class Builder {
     }
   }
 
+  void join_graphs() {
+    std::vector<Stage*> first_of_graph;
+    for (size_t index = 0; index < plan_.steps.size(); ++index) {
+      Stage& stage = *stages_[index].front();
+      first_of_graph.push_back(&stage);
+      if (!plan_.steps[index].joins_graph) continue;
+      const size_t from = inputs_of_[index].front()->from;
+      first_of_graph[index] = first_of_graph[from];
+      join_graph(*first_of_graph[from], *stages_[from].back(), stage);
+    }
+  }
+
   void add_step(size_t index) {
-    const PlanStep& step = plan_.steps[index];
     Node* tail = nullptr;
-    for (std::unique_ptr<Stage>& stage : start_step(step)) {
+    for (std::unique_ptr<Stage>& stage : stages_[index]) {
       stage->plan_step = index;
       stage->tally = &monitor_.tally(index);
       if (stage->is_last && !stage->on_device) stage->feeds_device = read_by_device_[index];
       tail = tail == nullptr ? &attach_first(std::move(stage)) : &append(*tail, std::move(stage));
     }
     tails_.push_back(tail);
-    if (step.pins.inputs.empty()) setup_.first_stream += step.modules.front().facts.stream_count;
   }
 
   Node& attach_first(std::unique_ptr<Stage> stage) {
@@ -99,6 +132,7 @@ class Builder {
     Node& node = add_node(std::move(stage));
     node.input_pins = step.pins.inputs.size();
     node.is_source = step.pins.inputs.empty();
+    node.has_pins = !node.is_source || !step.pins.outputs.empty();
     for (const PlanEdge* edge : edges) {
       connect(*tails_[edge->from], edge->from_pin, node, edge->to_pin);
     }
@@ -106,7 +140,8 @@ class Builder {
   }
 
   Node& append(Node& tail, std::unique_ptr<Stage> stage) {
-    if (options_.optimisations.inlining && can_inline(tail, *stage)) {
+    if (tail.stages.back()->graph_goes_on ||
+        (options_.optimisations.inlining && can_inline(tail, *stage))) {
       tail.stages.push_back(std::move(stage));
       return tail;
     }
@@ -127,6 +162,7 @@ class Builder {
       const int usual = stage->on_device ? kDefaultDeviceDepth : most;
       node.concurrency =
           std::min(most, traits.max_concurrency > 0 ? traits.max_concurrency : usual);
+      if (traits.own_threads) node.concurrency = std::max(traits.max_concurrency, 1);
     }
     node.device_depth = traits.kind < StepKind::Serial ? node.concurrency : kDefaultDeviceDepth;
     node.held_byte_budget = 2 * std::min(options_.queue_bytes, SIZE_MAX / 2);
@@ -157,6 +193,8 @@ class Builder {
   std::vector<int> consumer_counts_;
   std::vector<bool> read_by_device_;
   StepSetup setup_;
+  std::vector<std::vector<std::unique_ptr<Stage>>>
+      stages_;  ///< By plan step, until nodes have them.
   Network network_;
   std::vector<Node*> tails_;  ///< The node that holds each plan step's last stage.
 };

@@ -54,7 +54,7 @@ bool is_stuck_join(const Node& node) {
          });
 }
 
-bool is_frame_or_gap(const Item& item) { return !item.event || item.is_gap(); }
+bool is_frame_or_gap(const Item& item) { return item.is_counted() || item.is_gap(); }
 
 }  // namespace
 
@@ -147,7 +147,7 @@ Items Node::take_input() {
   return items;
 }
 
-/// One item for each pin, all of the lowest index; or a lone event; or nothing.
+/// One item for each pin, all of the lowest index; or a lone event or auxiliary frame; or nothing.
 Items Node::take_zipped() {
   uint64_t lowest = UINT64_MAX;
   for (Queue* input : inputs) {

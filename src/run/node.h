@@ -44,6 +44,8 @@ struct Node {
   std::vector<Queue*> outputs;
   size_t input_pins = 0;
   bool is_source = false;
+  bool has_pins = true;
+  bool feeds_side_tracks = false;  ///< Whether a stage downstream takes them.
   size_t batch = 1;
   int concurrency = 1;   ///< Tasks that are running or waiting to resume.
   int device_depth = 1;  ///< Those, and tasks whose device work is unfinished.

@@ -1,11 +1,13 @@
 #include "framelane/pipeline.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 
 #include <algorithm>
+#include <set>
 #include <thread>
 
+#include "plan/element.h"
 #include "run/scheduler.h"
 
 namespace framelane {
@@ -58,6 +60,43 @@ Placement plan_for_this_machine(const Graph& graph, const RunOptions& options) {
   }
 }
 
+/// A module, and the plan step that carries it out.
+struct Target {
+  size_t plan_step;
+  const PlanModule* module;
+};
+
+/// The module with this id, or else all the parts of the composite that has it.
+std::vector<Target> find_targets(const Plan& plan, const std::string& id) {
+  std::vector<Target> parts;
+  std::vector<std::string> ids;
+  for (size_t index = 0; index < plan.steps.size(); ++index) {
+    for (const PlanModule& module : plan.steps[index].modules) {
+      if (module.id == id) return {{index, &module}};
+      const std::string& written = ids.emplace_back(planner::element_id(module));
+      if (written == id) parts.push_back({index, &module});
+    }
+  }
+  if (!parts.empty()) return parts;
+  const std::string nearest = nearest_name(id, ids);
+  throw Error("E300", fmt::format("the pipeline has no module '{}'", id),
+              nearest.empty() ? "" : fmt::format("did you mean '{}'?", nearest));
+}
+
+Error not_live(const std::string& id, const std::string& property,
+               const std::vector<Target>& targets) {
+  std::set<std::string> live;
+  for (const Target& target : targets) {
+    for (const PropertySpec& spec : target.module->schema->properties) {
+      if (spec.key_class == KeyClass::Runtime) live.insert(spec.name);
+    }
+  }
+  return {"E200",
+          fmt::format("'{}' has no property '{}' that can change while running", id, property),
+          live.empty() ? "none of its properties can; set it before the run"
+                       : fmt::format("these can: {}", fmt::join(live, ", "))};
+}
+
 }  // namespace
 
 struct Pipeline::State {
@@ -66,20 +105,6 @@ struct Pipeline::State {
         placement(plan_for_this_machine(graph, options)),
         monitor(placement.plan, options, placement.device),
         scheduler(options, placement.device, monitor) {}
-
-  /// The plan step that carries a module out, and the module.
-  std::pair<size_t, const PlanModule*> find(const std::string& module_id) const {
-    std::vector<std::string> ids;
-    for (size_t index = 0; index < placement.plan.steps.size(); ++index) {
-      for (const PlanModule& module : placement.plan.steps[index].modules) {
-        if (module.id == module_id) return {index, &module};
-        ids.push_back(module.id);
-      }
-    }
-    const std::string nearest = nearest_name(module_id, ids);
-    throw Error("E300", fmt::format("the pipeline has no module '{}'", module_id),
-                nearest.empty() ? "" : fmt::format("did you mean '{}'?", nearest));
-  }
 
   const RunOptions options;
   const Placement placement;
@@ -124,44 +149,52 @@ void Pipeline::stop() { state_->scheduler.stop(); }
 Progress Pipeline::progress() const { return state_->monitor.progress(); }
 
 void Pipeline::set(const std::string& module_id, const std::string& property, const Value& value) {
-  const auto [plan_step, module] = state_->find(module_id);
-  const ModuleSchema& schema = *module->schema;
-  const PropertySpec* spec = schema.property(property);
-  if (spec == nullptr || spec->key_class != KeyClass::Runtime) {
-    throw Error(
-        "E200",
-        fmt::format("{} has no property '{}' that can change while running", schema.name, property),
-        fmt::format("see `framelane describe {}`", schema.name));
-  }
+  const std::vector<Target> targets = find_targets(plan(), module_id);
   const std::lock_guard lock(state_->live_mutex);
-  Properties& current =
-      state_->live_properties.emplace(module_id, module->properties).first->second;
-  Properties changed = current;
-  changed.set(property, spec->coerce(value));
-  if (Pins pins = schema.pins; schema.configure) schema.configure(changed, pins);
-  current = changed;
-  state_->scheduler.post(plan_step, [module_id, changed](run::Stage& stage, StepContext&) {
-    stage.step->reconfigure(module_id, changed);
-  });
+  std::vector<std::pair<Target, Properties>> changes;
+  for (const Target& target : targets) {
+    const PlanModule& module = *target.module;
+    const ModuleSchema& schema = *module.schema;
+    const PropertySpec* spec = schema.property(property);
+    if (spec == nullptr || spec->key_class != KeyClass::Runtime) continue;
+    Properties changed =
+        state_->live_properties.emplace(module.id, module.properties).first->second;
+    changed.set(property, spec->coerce(value));
+    if (Pins pins = schema.pins; schema.configure) schema.configure(changed, pins);
+    changes.emplace_back(target, std::move(changed));
+  }
+  if (changes.empty()) throw not_live(module_id, property, targets);
+  for (const auto& change : changes) {
+    const Target& target = change.first;
+    state_->live_properties[target.module->id] = change.second;
+    state_->scheduler.post(target.plan_step, [change](run::Stage& stage, StepContext&) {
+      stage.step->reconfigure(change.first.module->id, change.second);
+    });
+  }
 }
 
 void Pipeline::send(const std::string& module_id, Command command) {
   struct Delivery {
     Command command;
     std::atomic<bool> understood = false;
-    std::atomic<int> stages_asked = 0;
+    std::atomic<size_t> steps_left = 0;
   };
+  std::set<size_t> steps;
+  for (const Target& target : find_targets(plan(), module_id)) steps.insert(target.plan_step);
   auto delivery = std::make_shared<Delivery>();
   delivery->command = std::move(command);
-  state_->scheduler.post(
-      state_->find(module_id).first, [delivery](run::Stage& stage, StepContext& context) {
-        if (stage.step->on_command(delivery->command, context)) delivery->understood = true;
-        if (++delivery->stages_asked == stage.stage_count && !delivery->understood) {
-          context.report({.severity = Severity::Warning,
-                          .code = "W900",
-                          .message = fmt::format("unknown command '{}'", delivery->command.name)});
-        }
-      });
+  delivery->steps_left = steps.size();
+  for (const size_t step : steps) {
+    auto stages_asked = std::make_shared<std::atomic<int>>();
+    state_->scheduler.post(step, [delivery, stages_asked](run::Stage& stage, StepContext& context) {
+      if (stage.step->on_command(delivery->command, context)) delivery->understood = true;
+      const bool is_last = ++*stages_asked == stage.stage_count && --delivery->steps_left == 0;
+      if (!is_last || delivery->understood) return;
+      context.report({.severity = Severity::Warning,
+                      .code = "W900",
+                      .message = fmt::format("unknown command '{}'", delivery->command.name)});
+    });
+  }
 }
 
 int available_cores() {

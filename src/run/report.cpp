@@ -18,12 +18,14 @@ std::string dump(const Json& json, int indent) {
 uint64_t copies(const Counters& counters) {
   return counters[Counter::RawUploads] + counters[Counter::RawDownloads] +
          counters[Counter::EncodedUploads] + counters[Counter::EncodedDownloads] +
+         counters[Counter::RecordUploads] + counters[Counter::RecordDownloads] +
          counters[Counter::DeviceCopies];
 }
 
 uint64_t copied_bytes(const Counters& counters) {
   return counters[Counter::RawUploadBytes] + counters[Counter::RawDownloadBytes] +
          counters[Counter::EncodedUploadBytes] + counters[Counter::EncodedDownloadBytes] +
+         counters[Counter::RecordUploadBytes] + counters[Counter::RecordDownloadBytes] +
          counters[Counter::DeviceCopyBytes];
 }
 
@@ -75,12 +77,15 @@ std::string device_summary(const RunReport& report) {
   return fmt::format(
       "{}, {} streams\n"
       "raw copies: {} up ({:.1f} MB), {} down ({:.1f} MB); encoded: {:.1f} MB up, {:.1f} MB down\n"
+      "records: {} up ({:.1f} MB), {} down ({:.1f} MB)\n"
       "{} kernel launches, {} graph launches, {} library calls, {} syncs\n"
       "{} device allocations ({} once warm), {} pinned ({} once warm)\n",
       report.device_name, report.streams, totals[Counter::RawUploads],
       megabytes(Counter::RawUploadBytes), totals[Counter::RawDownloads],
       megabytes(Counter::RawDownloadBytes), megabytes(Counter::EncodedUploadBytes),
-      megabytes(Counter::EncodedDownloadBytes), totals[Counter::KernelLaunches],
+      megabytes(Counter::EncodedDownloadBytes), totals[Counter::RecordUploads],
+      megabytes(Counter::RecordUploadBytes), totals[Counter::RecordDownloads],
+      megabytes(Counter::RecordDownloadBytes), totals[Counter::KernelLaunches],
       totals[Counter::GraphLaunches], totals[Counter::LibraryCalls], totals[Counter::Syncs],
       report.device_memory.allocations, report.device_memory.warm_allocations,
       report.pinned_memory.allocations, report.pinned_memory.warm_allocations);

@@ -42,7 +42,9 @@ bool is_entrance(const Node* node) {
 }  // namespace
 
 Scheduler::Scheduler(const RunOptions& options, Device* device, Monitor& monitor)
-    : options_(options), monitor_(monitor), environment_{monitor, device, nullptr, stopping_} {}
+    : options_(options),
+      monitor_(monitor),
+      environment_{monitor, device, nullptr, stopping_, unfinished_with_pins_} {}
 
 void Scheduler::run(Network network) {
   std::optional<StreamPool> streams;
@@ -52,15 +54,15 @@ void Scheduler::run(Network network) {
   Lock lock(mutex_);
   network_ = std::move(network);
   unfinished_nodes_ = network_.nodes.size();
+  unfinished_with_pins_ = std::ranges::count(network_.nodes, true, &Node::has_pins);
   assign_executors();
   deliver_posted();
 
   std::vector<std::jthread> threads;
   try {
-    for (size_t index = 0; index < executors_.size(); ++index) {
-      const int count = index == kPool ? options_.threads : index == kMainThread ? 0 : 1;
-      for (int thread = 0; thread < count; ++thread) {
-        threads.emplace_back([this, &executor = executors_[index]] { serve(executor); });
+    for (Executor& executor : executors_) {
+      for (int thread = 0; thread < executor.threads; ++thread) {
+        threads.emplace_back([this, &executor] { serve(executor); });
       }
     }
   } catch (const std::system_error& error) {
@@ -118,12 +120,13 @@ void Scheduler::deliver_posted() {
 
 void Scheduler::assign_executors() {
   executors_.resize(2);
+  executors_[kPool].threads = options_.threads;
   for (auto node = network_.nodes.rbegin(); node != network_.nodes.rend(); ++node) {
     const StepKind kind = node->head().traits.kind;
     node->executor = kind == StepKind::MainThread ? kMainThread : kPool;
-    if (kind == StepKind::Blocking) {
+    if (kind == StepKind::Blocking || node->head().traits.own_threads) {
       node->executor = executors_.size();
-      executors_.emplace_back();
+      executors_.emplace_back().threads = node->concurrency;
     }
     executors_[node->executor].nodes.push_back(&*node);
   }
@@ -286,6 +289,7 @@ void Scheduler::complete(Task& task) {
   if (node.finishing) {
     for (Queue* output : node.outputs) output->closed = true;
     unfinished_nodes_ -= 1;
+    if (node.has_pins) unfinished_with_pins_ -= 1;
   }
 }
 

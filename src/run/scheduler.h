@@ -34,6 +34,7 @@ class Scheduler {
     std::vector<Node*> nodes;  ///< Furthest downstream first; then the entrances, in turn.
     std::deque<std::unique_ptr<Task>> resumable;
     std::condition_variable wake;
+    int threads = 0;  ///< That the scheduler starts for it.
     int sleeping = 0;
   };
   enum class Next { Nothing, Control, Items, Finish };
@@ -55,6 +56,7 @@ class Scheduler {
   const RunOptions& options_;
   Monitor& monitor_;
   std::atomic<bool> stopping_ = false;
+  std::atomic<size_t> unfinished_with_pins_ = 0;
   std::atomic<bool> stopped_ = false;
   TaskEnvironment environment_;
   int streams_used_ = 0;

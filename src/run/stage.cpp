@@ -100,6 +100,11 @@ StageList create_stages(const PlanStep& step, StepSetup setup, Registry& registr
   setup.id = module.id;
   setup.properties = module.properties;
   setup.facts = module.facts;
+  setup.contract = module.contract;
+  for (const PlanModule& next : std::span(step.modules).subspan(1)) {
+    setup.followers.push_back(
+        {next.id, next.schema->name, next.properties, next.facts, next.contract});
+  }
   setup.device = on_device ? device : nullptr;
   if (step.reduces_for) {
     setup.tolerated_reduction =
@@ -129,8 +134,23 @@ StageList create_stages(const PlanStep& step, StepSetup setup, Registry& registr
   for (const auto& stage : stages) {
     stage->stage_count = static_cast<int>(stages.size());
     if (!setup.optimisations.batching) stage->traits.max_batch = 1;
+    if (stage->on_device) stage->replayer = device->create_replayer(setup.optimisations.graphs);
   }
   return stages;
+}
+
+void join_graph(Stage& first, Stage& last, Stage& next) {
+  if (last.stage_count != 1 || next.stage_count != 1 || first.zips || next.zips ||
+      std::max(first.traits.kind, next.traits.kind) > StepKind::Serial) {
+    throw std::logic_error("a module that shares a graph must be one step that does not block");
+  }
+  last.graph_goes_on = true;
+  next.replayer = first.replayer;
+  first.traits.kind = std::max(first.traits.kind, next.traits.kind);
+  first.traits.max_batch = std::min(first.traits.max_batch, next.traits.max_batch);
+  const int limit = next.traits.max_concurrency;
+  int& joint_limit = first.traits.max_concurrency;
+  if (limit > 0) joint_limit = joint_limit > 0 ? std::min(joint_limit, limit) : limit;
 }
 
 }  // namespace framelane::run

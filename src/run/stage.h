@@ -44,6 +44,10 @@ struct Stage {
   bool zips = false;
   bool feeds_device = false;  ///< Its host memory is pinned, which spares a staging copy.
   int output_pins = 1;
+  /// Shared by the stages of one graph. Null unless it is on a device.
+  std::shared_ptr<Replayer> replayer;
+  /// Whether the next stage of its node joins its graph, so that its launches wait for those.
+  bool graph_goes_on = false;
 
   /// The end of a stateful step's latest device work, by stream id, which its next call follows.
   std::mutex order_mutex;
@@ -53,5 +57,9 @@ struct Stage {
 /// The stages of one plan step, in order, with its fall-back route. Throws Error.
 std::vector<std::unique_ptr<Stage>> create_stages(const PlanStep& step, StepSetup setup,
                                                   Registry& registry, Device* device);
+
+/// Adds `next` to the stages from `first` to `last` that share a graph. Their node is scheduled by
+/// the traits of `first`, which become the strictest of them all.
+void join_graph(Stage& first, Stage& last, Stage& next);
 
 }  // namespace framelane::run

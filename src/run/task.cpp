@@ -47,6 +47,7 @@ bool Task::run() {
   for (; stage_index_ < node.stages.size(); ++stage_index_) {
     const uint64_t calls_before = calls_;
     const bool done = run_stage();
+    if (done && !stage().graph_goes_on) end_device_work();
     const Clock::time_point end = Clock::now();
     stage().tally->nanoseconds += std::chrono::nanoseconds(end - start).count();
     if (Trace* trace = environment_.monitor.trace(); trace != nullptr && calls_ > calls_before) {
@@ -105,8 +106,10 @@ void Task::produce() {
 }
 
 bool Task::is_for_stage(const Item& item) const {
-  return !item.event && item.refused == stage().is_fallback &&
-         (!item.frame->info.opaque || stage().traits.takes_opaque);
+  if (item.event || item.refused != stage().is_fallback) return false;
+  const FrameInfo& info = item.frame->info;
+  if (info.is_side_track()) return stage().traits.takes_side_tracks;
+  return !info.opaque || stage().traits.takes_opaque;
 }
 
 /// A gap or an opaque frame stands for its whole set.
@@ -120,7 +123,9 @@ void Task::reduce_zipped_set() {
 /// lock.
 void Task::drop_unwanted_output() {
   std::erase_if(input_, [this](const Item& item) {
-    return !item.event && std::ranges::count(node.outputs, item.pin, &Queue::from_pin) == 0;
+    if (item.event) return false;
+    return std::ranges::count(node.outputs, item.pin, &Queue::from_pin) == 0 ||
+           (item.frame->info.is_side_track() && !node.feeds_side_tracks);
   });
 }
 
@@ -132,9 +137,9 @@ void Task::handle_next_input() {
   if (is_set || is_for_stage(item)) return handle_frames();
   cursor_ += 1;
   gaps_in_ += item.is_gap() ? 1 : 0;
-  frames_in_ += item.event ? 0 : 1;
+  frames_in_ += item.is_counted() ? 1 : 0;
   item.pin = 0;
-  if (item.event && !stage().is_fallback) return handle_event(std::move(item));
+  if (item.event) return handle_event(std::move(item));
   output_.push_back(std::move(item));
 }
 
@@ -153,7 +158,7 @@ void Task::handle_frames() {
     if (item.frame && (infos_.empty() || !current.zips)) infos_.push_back(item.frame->info);
     frames_.push_back(std::move(item.frame));
   }
-  frames_in_ += infos_.size();
+  frames_in_ += std::ranges::count(infos_, false, &FrameInfo::auxiliary);
   call_step([&] {
     if (current.traits.keeps_frames) {
       for (Frame& frame : frames_) frame = without_scarce_buffers(frame, *this);
@@ -166,11 +171,8 @@ template <class Call>
 void Task::call_step(Call&& call) {
   Stage& current = stage();
   const bool may_copy = current.traits.keeps_frames && environment_.device != nullptr;
-  if (!uses_device_ && (current.on_device || may_copy)) {
-    device_work_.begin(current,
-                       event_to_pass_ ? std::span(&event_to_pass_->frame, 1) : std::span(frames_));
-    uses_device_ = true;
-  }
+  if (!uses_device_ && (current.on_device || may_copy)) begin_device_work();
+  launch_mark_ = launches_.size();
   calls_ += 1;
   try {
     call();
@@ -184,6 +186,7 @@ void Task::call_step(Call&& call) {
 /// Puts a gap for each frame of the call in place of whatever it had sent.
 void Task::undo_call(const Diagnostic& diagnostic) {
   output_.resize(output_mark_);
+  launches_.resize(launch_mark_);
   failures_.clear();
   continuation_ = nullptr;
   for (const FrameInfo& info : infos_) fail(info, diagnostic);
@@ -191,14 +194,51 @@ void Task::undo_call(const Diagnostic& diagnostic) {
 }
 
 void Task::end_call() {
-  if (continuation_) return submissions.push_back(device_work_.suspend());
-  if (std::exchange(uses_device_, false)) {
-    if (auto submission = device_work_.submit()) submissions.push_back(*std::move(submission));
+  if (continuation_) {
+    flush_launches();
+    return submissions.push_back(device_work_.suspend());
   }
+  if (!is_in_shared_graph()) end_device_work();
   for (Diagnostic& failure : std::exchange(failures_, {})) {
     environment_.monitor.frame_failed(*stage().tally, std::move(failure));
   }
   if (event_to_pass_) output_.push_back(*std::exchange(event_to_pass_, std::nullopt));
+}
+
+bool Task::is_in_shared_graph() const {
+  return stage().graph_goes_on ||
+         (stage_index_ > 0 && node.stages[stage_index_ - 1]->graph_goes_on);
+}
+
+/// The calls of a shared graph are one piece of device work, which follows all the task's input.
+void Task::begin_device_work() {
+  uses_device_ = true;
+  const auto inputs = event_to_pass_ ? std::span(&event_to_pass_->frame, 1) : std::span(frames_);
+  if (!is_in_shared_graph()) return device_work_.begin(stage(), inputs);
+  Stage& first = *node.stages.front();
+  device_work_.begin(first, inputs);
+  for (const Item& item : std::span(input_).subspan(cursor_)) {
+    device_work_.begin(first, {&item.frame, 1});
+  }
+}
+
+void Task::flush_launches() {
+  if (launches_.empty()) return;
+  const std::vector<ReplayableWork> launches = std::exchange(launches_, {});
+  launch_mark_ = 0;
+  try {
+    stage().replayer->run(launches, *this);
+  } catch (...) {
+    // Earlier stages have already sent the frames that this work was to fill.
+    throw FatalError(diagnose_current_exception());
+  }
+}
+
+void Task::end_device_work() {
+  if (!uses_device_) return;
+  flush_launches();
+  uses_device_ = false;
+  if (auto submission = device_work_.submit()) submissions.push_back(*std::move(submission));
 }
 
 void Task::account_for_stage() {
@@ -209,8 +249,7 @@ void Task::account_for_stage() {
     environment_.monitor.frames_sunk(tally, frames_in_ + gaps_in_);
     output_.clear();
   } else if (current.is_last) {
-    tally.frames_out +=
-        std::ranges::count_if(output_, [](const Item& item) { return !item.event; });
+    tally.frames_out += std::ranges::count_if(output_, &Item::is_counted);
   }
   tally.calls += calls_;
   frames_in_ = gaps_in_ = calls_ = 0;

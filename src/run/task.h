@@ -16,6 +16,7 @@ struct TaskEnvironment {
   Device* device;
   StreamPool* streams;
   const std::atomic<bool>& stopping;
+  const std::atomic<size_t>& unfinished_with_pins;  ///< Nodes.
 };
 
 /// One pass of some items through a node's stages. It is the StepContext of every call it makes,
@@ -55,14 +56,16 @@ class Task final : public StepContext {
   void count(Counter counter, uint64_t amount) override;
   void count_named(std::string_view name, uint64_t amount) override;
   int input_pin() const override { return input_pin_; }
-  bool stop_requested() const override { return environment_.stopping; }
+  bool stop_requested() const override;
   Device& device() override;
   DeviceStream& stream() override;
+  void launch(ReplayableWork work) override;
   void retain(std::shared_ptr<const void> object) override;
   void resume_when_done(std::function<void(StepContext&)> resume) override;
 
  private:
   Stage& stage() const { return *node.stages[stage_index_]; }
+  bool is_in_shared_graph() const;
   bool is_producing() const { return node.is_source && stage_index_ == 0; }
   bool wants_more_frames() const;
   bool is_for_stage(const Item& item) const;
@@ -78,6 +81,9 @@ class Task final : public StepContext {
   void call_step(Call&& call);
   void undo_call(const Diagnostic& diagnostic);
   void end_call();
+  void begin_device_work();
+  void flush_launches();
+  void end_device_work();
   void account_for_stage();
 
   const TaskEnvironment& environment_;
@@ -103,6 +109,10 @@ class Task final : public StepContext {
   DeviceWork device_work_;
   bool uses_device_ = false;
   std::function<void(StepContext&)> continuation_;
+
+  // Launches of stages that share a graph, which wait for the last of them.
+  std::vector<ReplayableWork> launches_;
+  size_t launch_mark_ = 0;  ///< How many there were before this call.
 };
 
 }  // namespace framelane::run

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/dma_buffer.h"
 #include "run/task.h"
 
 namespace framelane::run {
@@ -17,7 +18,7 @@ void Task::emit_on(int pin, Frame frame) {
             .refused = current.is_fallback && !current.is_last};
   if (is_producing()) {
     if (produced == work_.frames_allowed) return;
-    produced += 1;
+    produced += item.is_counted() ? 1 : 0;
     produced_bytes_ += item.bytes();
   }
   output_.push_back(std::move(item));
@@ -50,7 +51,7 @@ void Task::report(Diagnostic diagnostic) {
 Payload Task::allocate(Format format, MemoryType memory) {
   if (memory == MemoryType::Host && stage().feeds_device) memory = MemoryType::HostPinned;
   if (memory == MemoryType::Host) return Payload::allocate(std::move(format), host_pool());
-  if (memory == MemoryType::DmaBuf) throw std::logic_error("DMABUF memory is not pooled");
+  if (memory == MemoryType::DmaBuf) return allocate_dma_payload(std::move(format));
   // With no GPU there is nothing to pin memory for.
   if (memory == MemoryType::HostPinned && environment_.device == nullptr) {
     return allocate(std::move(format), MemoryType::Host);
@@ -72,6 +73,11 @@ void Task::count_named(std::string_view name, uint64_t amount) {
   found->second += amount;
 }
 
+/// A module with no pins works beside the others, and for as long as they do.
+bool Task::stop_requested() const {
+  return environment_.stopping || (!node.has_pins && environment_.unfinished_with_pins == 0);
+}
+
 Device& Task::device() {
   if (environment_.device == nullptr) throw std::logic_error("this run has no device");
   return *environment_.device;
@@ -79,7 +85,15 @@ Device& Task::device() {
 
 DeviceStream& Task::stream() {
   if (!uses_device_) throw std::logic_error(stage().tally->id + " is not placed on a device");
+  flush_launches();
   return device_work_.stream();
+}
+
+void Task::launch(ReplayableWork work) {
+  if (!stage().replayer) throw std::logic_error(stage().tally->id + " is not placed on a device");
+  if (!is_in_shared_graph()) return stage().replayer->run({&work, 1}, *this);
+  work.shape.push_back(stage_index_);
+  launches_.push_back(std::move(work));
 }
 
 void Task::retain(std::shared_ptr<const void> object) {

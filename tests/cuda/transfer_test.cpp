@@ -51,10 +51,10 @@ TEST_F(Transfers, KeepEveryOtherKindOfFrame) {
     const Outcome back = round_trip({sent});
     EXPECT_EQ(back.frames[0]->payload.kind(), sent.kind());
     EXPECT_TRUE(std::ranges::equal(back.frames[0]->payload.bytes(), sent.bytes()));
-    const Counters& totals = back.report.totals;
-    const bool encoded = sent.kind() == FrameKind::Encoded;
-    EXPECT_EQ(totals[encoded ? Counter::EncodedDownloadBytes : Counter::RawDownloadBytes],
-              on_gpu() ? sent.bytes().size() : 0);
+    Counter counter = Counter::RawDownloadBytes;
+    if (sent.kind() == FrameKind::Encoded) counter = Counter::EncodedDownloadBytes;
+    if (sent.kind() == FrameKind::Records) counter = Counter::RecordDownloadBytes;
+    EXPECT_EQ(back.report.totals[counter], on_gpu() ? sent.bytes().size() : 0);
   }
   EXPECT_EQ(round_trip({Payload{}}).frames[0]->payload.kind(), FrameKind::Empty);
 }

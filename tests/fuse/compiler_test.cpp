@@ -36,6 +36,8 @@ std::vector<std::string> varied_sources() {
       {BayerRggb, "Convert format=yuv420p"},
       {Yuv420p, "Convert format=bgra ! Blur size=15 ! Convert format=rgba64"},
       {P010, "Convert format=rgba64 ! Rotate angle=9 ! Convert format=nv12"},
+      {Yuv420p10, "Resize width=99 ! Convert format=yuv422p"},
+      {Yuv422p, "Convert format=yuv420p10"},
       {Gray, "Solarize ! Blur size=17"}};
   Registry registry;
   registry.add_folder(Registry::family_folder());
@@ -45,6 +47,10 @@ std::vector<std::string> varied_sources() {
     for (const fuse::Kernel& kernel : program_of(line, {pixels, 640, 480}, registry).kernels) {
       sources.push_back(kernel.source);
     }
+  }
+  for (const ColorTransfer transfer : {ColorTransfer::Pq, ColorTransfer::Hlg}) {
+    const ImageFormat hdr{Yuv420p10, 640, 480, ColorMatrix::Bt2020, ColorRange::Limited, transfer};
+    sources.push_back(program_of("Convert format=rgb ! Resize width=320", hdr).kernels[0].source);
   }
   return sources;
 }

@@ -150,6 +150,15 @@ void HostKernels::compile() {
   for (auto& compiler : compilers) compiler.get();
 }
 
+void HostKernels::run(const fuse::Program& program, std::span<const ImageView> images,
+                      int tile_rows) const {
+  for (const fuse::Kernel& kernel : program.kernels) {
+    const auto job = host_pool().allocate(kernel.job.size());
+    kernel.write_job(images, tile_rows, job->data());
+    kernels_.at(kernel.source)(job->data());
+  }
+}
+
 Payload HostKernels::run(const fuse::Program& program, const Payload& input, int tile_rows) const {
   constexpr size_t kStoreAlignment = 16;
   std::vector<GuardedImage> images;
@@ -159,11 +168,7 @@ Payload HostKernels::run(const fuse::Program& program, const Payload& input, int
     views.push_back(images.emplace_back(format, alignment).view());
   }
   copy_pixels(input.image(), views.front());
-  for (const fuse::Kernel& kernel : program.kernels) {
-    const auto job = host_pool().allocate(kernel.job.size());
-    kernel.write_job(views, tile_rows, job->data());
-    kernels_.at(kernel.source)(job->data());
-  }
+  run(program, views, tile_rows);
   for (GuardedImage& image : images) image.check_guards();
   Payload result = Payload::allocate(program.images[program.result], host_pool());
   copy_pixels(views[program.result], result.image());

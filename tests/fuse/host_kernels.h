@@ -19,6 +19,8 @@ class HostKernels {
   /// Every image lies among guard bytes, and throws if a kernel changes one. Outputs start as
   /// noise, and the input is aligned no better than load_alignment() asks.
   Payload run(const fuse::Program& program, const Payload& input, int tile_rows) const;
+  /// On the caller's images, which are in the order of Program::images.
+  void run(const fuse::Program& program, std::span<const ImageView> images, int tile_rows) const;
 
  private:
   using Entry = void (*)(const void* job);

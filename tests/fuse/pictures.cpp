@@ -17,7 +17,7 @@ int samples_in_row(const ImageFormat& format, int plane) {
 std::vector<double> levels_of(const ImageView& image, int plane, int y) {
   const PixelFormatInfo& about = info(image.format.pixels);
   const int bytes = about.sample_bytes();
-  const double largest = ((1 << about.bits) - 1) << (8 * bytes - about.bits);
+  const double largest = ((1 << about.bits) - 1) << about.unused_low_bits;
   std::vector<double> levels(samples_in_row(image.format, plane));
   for (size_t i = 0; i < levels.size(); ++i) {
     uint16_t sample = image.planes[plane].row(y)[i * bytes];
@@ -58,7 +58,7 @@ Payload noise(const ImageFormat& format, Random& random) {
       for (int i = 0; i < count; ++i) {
         const int value =
             std::clamp(between(random, -largest / 6, largest + largest / 6), 0, largest);
-        const auto wide = static_cast<uint16_t>(value << (16 - about.bits));
+        const auto wide = static_cast<uint16_t>(value << about.unused_low_bits);
         if (about.bits == 8) row[i] = static_cast<uint8_t>(value);
         if (about.bits > 8) std::memcpy(row + 2 * i, &wide, 2);
       }

@@ -68,7 +68,7 @@ class Trials {
 
 TEST(FusedPixels, RandomChainsAgreeFusedUnfusedAndOnTheCpu) {
   const char* given = std::getenv("FRAMELANE_TEST_CHAINS");
-  const int count = given != nullptr ? std::stoi(given) : 54;
+  const int count = given != nullptr ? std::stoi(given) : 60;
   Trials trials;
   for (int seed = 0; seed < count; ++seed) {
     const RandomChain chain = random_chain(seed, 3);
@@ -94,6 +94,24 @@ TEST(FusedPixels, EveryFormatIsLoadedAndStored) {
   trials.check();
 }
 
+TEST(FusedPixels, ToneMappingAgreesAndFuses) {
+  using enum PixelFormat;
+  Random random(5);
+  Trials trials;
+  const std::pair<PixelFormat, const char*> routes[] = {
+      {Yuv420p10, "rgb"}, {P010, "yuv420p"}, {Rgba64, "bgra"},
+      {Rgba64, "rgb"},    {Gray16, "gray"},  {Yuv420p10, "p010 tone_map=on"}};
+  for (const ColorTransfer transfer : {ColorTransfer::Pq, ColorTransfer::Hlg}) {
+    ImageFormat hdr{Yuv420p10, 133, 70, ColorMatrix::Bt2020, ColorRange::Limited, transfer};
+    EXPECT_EQ(program_of("Convert format=rgb ! Resize width=60 ! Blur", hdr).kernels.size(), 1);
+    for (const auto& [from, to] : routes) {
+      hdr.pixels = from;
+      trials.add(fmt::format("Convert format={}", to), noise(hdr, random), 2 * kOneLevel);
+    }
+  }
+  trials.check();
+}
+
 TEST(FusedPixels, StencilsMeetAtTileEdgesAndMirrorTinyPictures) {
   Random random(2);
   Trials trials;
@@ -111,7 +129,8 @@ TEST(FusedPixels, StencilsMeetAtTileEdgesAndMirrorTinyPictures) {
 TEST(FusedPixels, HalvingTakesItsShortCutInEveryLayout) {
   Random random(3);
   Trials trials;
-  for (const PixelFormat pixels : {PixelFormat::Rgb, PixelFormat::Rgba, PixelFormat::Nv12}) {
+  for (const PixelFormat pixels :
+       {PixelFormat::Rgb, PixelFormat::Rgba, PixelFormat::Nv12, PixelFormat::Yuv420p10}) {
     for (const int width : {264, 262}) {  // Half of the second has an odd number of chroma samples.
       const Payload picture = noise({pixels, width, 20}, random);
       const std::string half = fmt::format("Resize width={}", width / 2);

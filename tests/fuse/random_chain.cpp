@@ -21,6 +21,9 @@ constexpr double kYuvToRgbGain = 3.31;  // Blue, from BT.2020 in limited range.
 constexpr double kYuvToYuvGain = 1.55;
 constexpr double kYuvToGrayGain = 1.17;
 constexpr double kCbToBlueGain = 1.772;
+/// At the edge of the gamut, where a dark channel is the difference of two bright ones.
+constexpr double kToneMapGain = 500;
+constexpr double kToneMapError = 0.5;
 
 /// Half a level of the format, and a little for inexact arithmetic, in 8-bit levels.
 double rounding(PixelFormat format) { return 0.6 * 255 / ((1 << info(format).bits) - 1) + 0.01; }
@@ -28,7 +31,8 @@ double rounding(PixelFormat format) { return 0.6 * 255 / ((1 << info(format).bit
 /// Writes operations, and keeps the bound on their error.
 class ChainWriter {
  public:
-  ChainWriter(Random& random, PixelFormat pixels) : random_(random), pixels_(pixels) {}
+  ChainWriter(Random& random, PixelFormat pixels, bool is_hdr)
+      : random_(random), pixels_(pixels), is_hdr_(is_hdr) {}
 
   const std::string& line() const { return line_; }
   double tolerance() const { return 2 * std::max(color_error_, alpha_error_); }
@@ -41,7 +45,8 @@ class ChainWriter {
         &ChainWriter::blur,   &ChainWriter::adjust, &ChainWriter::adjust, &ChainWriter::convert,
         &ChainWriter::convert};
     if (!line_.empty()) line_ += " ! ";
-    if (!Registry::shared().find("Resize")->pins.inputs[0].formats.contains(pixels_)) {
+    if (!Registry::shared().find("Resize")->pins.inputs[0].formats.contains(pixels_) ||
+        (is_hdr_ && one_in(2))) {
       return convert();
     }
     (this->*kOperations[number(0, std::ssize(kOperations) - 1)])();
@@ -171,6 +176,7 @@ class ChainWriter {
     const ColorModel to = info(pixels_).model;
     if (to == ColorModel::Yuv && one_in(2)) set("matrix", any_of({"bt601", "bt709", "bt2020"}));
     if (to == ColorModel::Yuv && one_in(2)) set("range", any_of({"full", "limited"}));
+    if (is_hdr_) leave_hdr();
     if (!has_alpha()) color_error_ += alpha_error_;
     if (from == ColorModel::Yuv) {
       color_error_ *= to == ColorModel::Yuv    ? kYuvToYuvGain
@@ -180,8 +186,16 @@ class ChainWriter {
     round();
   }
 
+  void leave_hdr() {
+    const std::string_view mode = set("tone_map", any_of({"auto", "on", "off"}));
+    const int bits = info(pixels_).bits;
+    is_hdr_ = mode == "auto" ? bits > 8 : mode == "off" && bits == 10;
+    if (!is_hdr_ && mode != "off") color_error_ = kToneMapGain * color_error_ + kToneMapError;
+  }
+
   Random& random_;
   PixelFormat pixels_;
+  bool is_hdr_;
   std::string line_;
   double color_error_ = 0;
   double alpha_error_ = 0;
@@ -218,16 +232,19 @@ RandomChain random_chain(unsigned seed, int input_count) {
   Random random(seed);
   const auto formats = all_pixel_formats().values();
   const PixelFormat pixels = formats[seed % formats.size()];
+  const auto transfer =
+      static_cast<ColorTransfer>(info(pixels).bits > 8 ? (seed / formats.size() + seed) % 3 : 0);
   const int length = between(random, 1, kMostOperations);
   while (true) {
-    ChainWriter writer(random, pixels);
+    ChainWriter writer(random, pixels, transfer != ColorTransfer::Sdr);
     for (int i = 0; i < length; ++i) writer.add_operation();
     if (writer.tolerance() > kLargestTolerance) continue;
     RandomChain made{.line = writer.line(), .tolerance = writer.tolerance()};
     const ImageChain chain = parse_chain(made.line);
     const int first_turn = between(random, 0, 4);
     for (int turn = 0; turn < 2 * input_count; ++turn) {
-      const ImageFormat format = random_format(pixels, first_turn + turn, random);
+      ImageFormat format = random_format(pixels, first_turn + turn, random);
+      format.transfer = transfer;
       if (suits(chain, format)) made.inputs.push_back(noise(format, random));
       if (std::ssize(made.inputs) == input_count) return made;
     }

@@ -193,6 +193,12 @@ TEST(Override, ReplacesAddsAndPins) {
   EXPECT_THAT(graph.diagnostics[0].fix, HasSubstr("'resize'"));
 }
 
+TEST(Override, ADevicesPathIsAPropertyAsInALine) {
+  Graph graph = parse_line_pipeline("A device=/dev/a ! B device=cpu");
+  graph.apply_override("b.device=/dev/b");
+  EXPECT_EQ(summary(graph), "a:A[device=/dev/a] b:B@cpu[device=/dev/b] a>b");
+}
+
 TEST(LoadPipeline, TellsFilesFromLines) {
   const testing::TempFolder folder;
   std::ofstream(folder / "my pipeline!") << kClean;

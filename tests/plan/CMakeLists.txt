@@ -1,4 +1,7 @@
 framelane_add_test(plan
-  SOURCES made_up_modules.cpp output_test.cpp passes_test.cpp random_graph_test.cpp
+  SOURCES derive_test.cpp made_up_modules.cpp output_test.cpp passes_test.cpp random_graph_test.cpp
+          video_test.cpp
   LIBRARIES framelane-graph framelane-plan nlohmann_json::nlohmann_json
   LABELS engine)
+
+add_subdirectory(c_plugin)

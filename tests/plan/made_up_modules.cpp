@@ -107,6 +107,38 @@ void add_ends(Registry& registry) {
   registry.add(on_cpu("Count", {{kAnyIn}, {}}));
 }
 
+void add_video(Registry& registry) {
+  const Pin packets{.name = "packets", .kinds = kEncoded, .codec = std::string(kAnyVideoCodec)};
+  ModuleSchema clip = on_cpu("Clip", {{}, {packets}});
+  clip.properties = {text("codec", "h264"), number("every", 1)};
+  clip.configure = [](const Properties& given, Pins& pins) {
+    pins.outputs[0].must_decode = given.integer("every") > 1;
+  };
+  clip.probe = [](const Properties& given) { return Facts{.codec = given.text("codec")}; };
+  registry.add(clip);
+
+  ModuleSchema decoder = on_cpu("Unreel", {{packets}, {kImageOut}});
+  decoder.role = Role::Decoder;
+  decoder.handles = {"video", "h264"};
+  registry.add(decoder);
+
+  ModuleSchema encoder = on_cpu("Reel", {{kImageIn}, {{"output", kEncoded}}});
+  encoder.properties = {text("format", "h264"), number("quality", 1)};
+  encoder.role = Role::Encoder;
+  encoder.handles = {"h264"};
+  encoder.configure = [](const Properties& given, Pins& pins) {
+    pins.outputs[0].codec = given.text("format");
+  };
+  registry.add(encoder);
+
+  ModuleSchema film = *registry.find("Save");
+  film.name = "Film";
+  film.properties[0] = text("codec", "h264");
+  film.pins.inputs[0].other_codecs = {"video", "hevc"};
+  film.pins.inputs[0].encoder_defaults.set("quality", int64_t{7});
+  registry.add(film);
+}
+
 void add_codecs(Registry& registry) {
   ModuleSchema decoder =
       on_cpu("Unpack", {{{"input", kEncoded, {}, std::string(kAnyImageCodec), PinMemory::Host}},
@@ -207,7 +239,8 @@ void add_others(Registry& registry) {
 Registry& made_up_registry() {
   static Registry registry;
   if (registry.names().empty()) {
-    for (const auto add : {add_ends, add_codecs, add_operations, add_transfers, add_others}) {
+    for (const auto add :
+         {add_ends, add_codecs, add_video, add_operations, add_transfers, add_others}) {
       add(registry);
     }
   }

@@ -115,7 +115,7 @@ TEST(Negotiate, MatchesCodecs) {
   EXPECT_EQ(outline_of("Camera ! Pack ! Save codec=source", kOnCpu), "camera pack save");
   EXPECT_EQ(outline_of("Camera ! Pack ! Unpack ! Show", kOnCpu), "camera pack unpack show");
   for (const char* line :
-       {"Camera ! Pack ! Save codec=png", "Camera ! Save codec=h264",
+       {"Camera ! Pack ! Save codec=png", "Camera ! Save codec=gif",
         "Camera ! Save codec=", "Camera ! Unpack ! Show", "Microphone ! Valve ! Scale ! Show"}) {
     EXPECT_EQ(codes(plan_line(line)), "E304") << line;
   }

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <fstream>
+#include <mutex>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <thread>
 
 #include "rig.h"
@@ -68,6 +70,52 @@ TEST(Control, RefusesBadChangesAndWarnsOfUnknownCommands) {
   EXPECT_THROW(rig.pipeline().send("nobody", {"seek"}), Error);
   rig.pipeline().send(step.id, {"seek"});
   EXPECT_THAT(codes(rig.run()), ElementsAre("W900"));
+}
+
+TEST(Control, ACompositesIdReachesItsPartsAndNoOthers) {
+  std::mutex mutex;
+  std::multiset<int64_t> gains;
+  std::atomic<int> commands = 0;
+  Rig rig;
+  const Port source = rig.count_to(3);
+  const Port part = rig.add({source}, {.reconfigure =
+                                           [&](const Properties& properties) {
+                                             const std::lock_guard lock(mutex);
+                                             gains.insert(properties.integer("gain"));
+                                           },
+                                       .on_command =
+                                           [&](const Command& command, StepContext&) {
+                                             return command.name == "count" && ++commands == 1;
+                                           }});
+  const Port sink = rig.add({part}, {.process = [](Frame&, StepContext&) {}}, kSink);
+  Registry& registry = *rig.options.registry;
+  const auto add_pair = [&](const std::string& name, const std::string& type) {
+    registry.add({.name = name,
+                  .pins = registry.find(part.id)->pins,
+                  .expand = [type](const Properties&, const Facts&) {
+                    return std::vector<CompositePart>{{"a", type}, {"b", type}};
+                  }});
+  };
+  add_pair("Two", part.id);
+  add_pair("Four", "Two");
+  // The second one's id is what a part of the first would have had.
+  Pipeline pipeline(parse_line_pipeline(source.id + " ! Four id=x ! Two id=x_a ! " + sink.id),
+                    rig.options);
+  pipeline.set("x", "gain", int64_t{4});
+  pipeline.set("x_a", "gain", int64_t{2});
+  pipeline.set("x_a_b", "gain", int64_t{1});
+  EXPECT_THROW(pipeline.set("x", "gain", int64_t{-1}), Error);
+  try {
+    pipeline.set("x", "colour", int64_t{1});
+    ADD_FAILURE();
+  } catch (const Error& error) {
+    EXPECT_EQ(error.diagnostic().fix, "these can: gain");
+  }
+  pipeline.send("x", {"count"});
+  pipeline.send("x", {"seek"});
+  EXPECT_THAT(codes(pipeline.run()), ElementsAre("W900"));
+  EXPECT_THAT(gains, ElementsAre(1, 2, 2, 4, 4, 4, 4));
+  EXPECT_EQ(commands, 4);
 }
 
 TEST(Ending, StopFinishesEveryFrameThatWasRead) {

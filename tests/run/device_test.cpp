@@ -201,5 +201,22 @@ TEST(Device, CopiesAreCountedAndNoPoolGrowsOnceWarm) {
   EXPECT_EQ(report.host_memory.warm_allocations, 0U);
 }
 
+TEST(Device, CopiesOfRecordsAreNotCountedAsRaw) {
+  const auto layout =
+      std::make_shared<const RecordLayout>(RecordLayout{"points", 8, {{.name = "xy", .count = 2}}});
+  const auto produce = [&](StepContext& context) {
+    context.emit(make_frame({{}, Payload::allocate(RecordsFormat{layout, 8}, host_pool())}));
+    return false;
+  };
+  Rig rig;
+  rig.add({rig.add({rig.add({}, {.produce = produce})}, {}, kOnDevice)}, {}, kSink);
+  const Counters totals = rig.run().totals;
+  EXPECT_EQ(totals[Counter::RecordUploads], 1U);
+  EXPECT_EQ(totals[Counter::RecordUploadBytes], 64U);
+  EXPECT_EQ(totals[Counter::RecordDownloads], 1U);
+  EXPECT_EQ(totals[Counter::RecordDownloadBytes], 64U);
+  EXPECT_EQ(totals[Counter::RawUploads] + totals[Counter::RawDownloads], 0U);
+}
+
 }  // namespace
 }  // namespace framelane::testing

@@ -146,6 +146,7 @@ Port Rig::add(const std::vector<Port>& inputs, const Script& script, const Modul
                                    const Properties&) { return Facts{.frame_count = count}; },
                       .has_cuda = module.device == DeviceKind::Cuda,
                       .falls_back_to_cpu = module.fallback.has_value()};
+  schema.shares_graph = [shares = module.shares_graph](const Properties&) { return shares; };
   if (schema.has_cuda) registry_->add_cuda(id, factory(script));
   if (!schema.has_cuda || module.fallback)
     schema.create = factory(module.fallback.value_or(script));

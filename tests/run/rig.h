@@ -37,6 +37,7 @@ struct Module {
   std::vector<std::string> adds;
   std::optional<uint64_t> frame_count;
   std::optional<Script> fallback;
+  bool shares_graph = false;
 };
 
 inline const Module kOnDevice{.device = DeviceKind::Cuda};

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <cstring>
 #include <deque>
@@ -21,6 +22,39 @@ uint8_t* map(size_t size, int protection) {
   if (start == MAP_FAILED) throw std::bad_alloc();
   return static_cast<uint8_t*>(start);
 }
+
+/// As with a graph, work of a shape that it has seen is queued by the first such work's functions.
+class SimulatedReplayer final : public Replayer {
+ public:
+  explicit SimulatedReplayer(bool graphs) : graphs_(graphs) {}
+
+  void run(std::span<const ReplayableWork> works, StepContext& context) override {
+    const std::vector<ReplayableWork> recorded = record(works, context);
+    for (size_t part = 0; part < works.size(); ++part) {
+      const std::vector<uint8_t>& parameters = works[part].parameters;
+      const Payload staged = context.allocate(
+          TensorFormat{ElementType::U8, {std::ssize(parameters)}}, MemoryType::HostPinned);
+      std::ranges::copy(parameters, staged.planes[0].data);
+      const Payload uploaded = context.allocate(staged.format, MemoryType::CudaDevice);
+      context.stream().copy({uploaded.planes[0], staged.planes[0], parameters.size()});
+      recorded[part].enqueue(context.stream().native(), uploaded.planes[0].data);
+    }
+  }
+
+ private:
+  std::vector<ReplayableWork> record(std::span<const ReplayableWork> works, StepContext& context) {
+    if (!graphs_) return {works.begin(), works.end()};
+    std::vector<std::vector<uint64_t>> shapes;
+    for (const ReplayableWork& work : works) shapes.push_back(work.shape);
+    context.count(Counter::GraphLaunches, 1);
+    const std::lock_guard lock(mutex_);
+    return seen_.try_emplace(shapes, works.begin(), works.end()).first->second;
+  }
+
+  const bool graphs_;
+  std::mutex mutex_;
+  std::map<std::vector<std::vector<uint64_t>>, std::vector<ReplayableWork>> seen_;
+};
 
 }  // namespace
 
@@ -145,6 +179,10 @@ std::unique_ptr<DeviceStream> SimulatedDevice::create_stream() {
   return std::make_unique<Stream>(*this, next_seed_++);
 }
 
+std::unique_ptr<Replayer> SimulatedDevice::create_replayer(bool graphs) {
+  return std::make_unique<SimulatedReplayer>(graphs);
+}
+
 MemoryPool& SimulatedDevice::pool(MemoryType memory) {
   return memory == MemoryType::CudaDevice ? device_pool_ : pinned_pool_;
 }
@@ -155,7 +193,11 @@ std::unique_ptr<Step> SimulatedDevice::create_chain_step(ImageChain /*chain*/,
 }
 
 void SimulatedDevice::launch(DeviceStream& stream, std::function<void()> kernel) {
-  static_cast<Stream*>(stream.native())->launch(std::move(kernel));
+  launch(stream.native(), std::move(kernel));
+}
+
+void SimulatedDevice::launch(void* native_stream, std::function<void()> kernel) {
+  static_cast<Stream*>(native_stream)->launch(std::move(kernel));
 }
 
 uint8_t* SimulatedDevice::resolve(const uint8_t* address) const {

@@ -18,12 +18,14 @@ class SimulatedDevice final : public Device {
 
   std::string name() const override { return "simulated"; }
   std::unique_ptr<DeviceStream> create_stream() override;
+  std::unique_ptr<Replayer> create_replayer(bool graphs) override;
   MemoryPool& pool(MemoryType memory) override;
   std::unique_ptr<Step> create_chain_step(ImageChain chain,
                                           const Optimisations& optimisations) override;
 
   /// Queues `kernel` on one of this device's streams.
   static void launch(DeviceStream& stream, std::function<void()> kernel);
+  static void launch(void* native_stream, std::function<void()> kernel);
   /// Where a kernel finds the bytes of a device or pinned address; null for any other.
   uint8_t* resolve(const uint8_t* address) const;
 

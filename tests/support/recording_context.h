@@ -37,6 +37,7 @@ class RecordingContext : public StepContext {
   void refuse(Frame /*frame*/) override { no_device(); }
   Device& device() override { no_device(); }
   DeviceStream& stream() override { no_device(); }
+  void launch(ReplayableWork /*work*/) override { no_device(); }
   void retain(std::shared_ptr<const void> /*object*/) override { no_device(); }
   void resume_when_done(std::function<void(StepContext&)> /*resume*/) override { no_device(); }
 

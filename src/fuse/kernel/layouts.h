@@ -6,140 +6,16 @@
 #ifndef FRAMELANE_FUSE_KERNEL_LAYOUTS_H
 #define FRAMELANE_FUSE_KERNEL_LAYOUTS_H
 
-#include "framelane/kernel/pixel.h"
+#include "fuse/kernel/samples.h"
 
 namespace framelane::kernel {
-
-using U8 = unsigned char;
-using U16 = unsigned short;
-
-struct Surface {
-  U8* planes[3];
-  unsigned strides[3];
-  int width;
-  int height;
-
-  /// A thread's `offset` seldom changes, so the sum is in the order that leaves one instruction.
-  FL_FN U8* at(int plane, unsigned offset, unsigned y) const {
-    return planes[plane] + offset + static_cast<unsigned long long>(y) * strides[plane];
-  }
-};
 
 struct Block {
   Pixel rows[2][4];
 };
 
-// Integers and floats are converted through the bits of 2^23 + n, since a GPU's conversion
-// instructions run at an eighth of the speed of its arithmetic.
-constexpr float kTwoTo23 = 8388608.0F;
-constexpr unsigned kBitsOfTwoTo23 = 0x4B000000U;
-
-#ifdef __CUDACC__
-/// Unlike __ldg, this lets the compiler merge two loads of one address.
-template <class T>
-FL_FN unsigned fetch(const T* address) {
-  unsigned value;
-  if constexpr (sizeof(T) == 1) asm("ld.global.nc.u8 %0, [%1];" : "=r"(value) : "l"(address));
-  if constexpr (sizeof(T) == 2) asm("ld.global.nc.u16 %0, [%1];" : "=r"(value) : "l"(address));
-  if constexpr (sizeof(T) == 4) asm("ld.global.nc.u32 %0, [%1];" : "=r"(value) : "l"(address));
-  return value;
-}
-FL_FN void assume_global(const void* address) { __builtin_assume(__isGlobal(address)); }
-FL_FN float float_from_bits(unsigned bits) { return __uint_as_float(bits); }
-FL_FN unsigned bits_of(float value) { return __float_as_uint(value); }
-FL_FN unsigned pick_bytes(unsigned low, unsigned high, unsigned nibbles) {
-  return __byte_perm(low, high, nibbles);
-}
-#else
-template <class T>
-FL_FN unsigned fetch(const T* address) {
-  T value;
-  __builtin_memcpy(&value, address, sizeof value);
-  return value;
-}
-FL_FN void assume_global(const void* /*address*/) {}
-FL_FN float float_from_bits(unsigned bits) { return __builtin_bit_cast(float, bits); }
-FL_FN unsigned bits_of(float value) { return __builtin_bit_cast(unsigned, value); }
-FL_FN unsigned pick_bytes(unsigned low, unsigned high, unsigned nibbles) {
-  const unsigned long long both = static_cast<unsigned long long>(high) << 32 | low;
-  unsigned picked = 0;
-  for (int i = 0; i < 4; ++i) picked |= (both >> (nibbles >> 4 * i & 7) * 8 & 0xFF) << 8 * i;
-  return picked;
-}
-#endif
-
-/// Samples of `kBits` bits, kept at the top of a byte or of two.
-template <int kBits>
-struct Samples {
-  static constexpr int kBytes = kBits > 8 ? 2 : 1;
-  static constexpr int kShift = 8 * kBytes - kBits;
-  static constexpr float kLargest = (1 << kBits) - 1;
-
-  /// Sample number `position` of the word `bits`.
-  static FL_FN float unpack(unsigned bits, int position = 0) {
-    const unsigned nibbles = kBytes == 1 ? 0x3214 + position : 0x3254 + 0x22 * position;
-    const float biased =
-        float_from_bits(pick_bytes(kBitsOfTwoTo23, bits >> kShift & kMask, nibbles));
-    return fmaf(biased, 1 / kLargest, -kTwoTo23 * (1 / kLargest));
-  }
-
-  static FL_FN float load(const U8* row, int index = 0) {
-    if (kBytes == 1) return unpack(fetch(row + index));
-    return unpack(fetch(reinterpret_cast<const U16*>(row) + index));
-  }
-
-  /// The aligned pair of samples that holds sample `index` of a row, in one load.
-  static FL_FN unsigned load_pair(const Surface& from, int plane, int index, int y) {
-    const U8* pair = from.at(plane, (index & ~1) * kBytes, y);
-    if (kBytes == 1) return fetch(reinterpret_cast<const U16*>(pair));
-    return fetch(reinterpret_cast<const unsigned*>(pair));
-  }
-
-  /// Stores the first `count` of `values` from sample `index` on, in whole words if it can.
-  template <int kCount>
-  static FL_FN void store(U8* row, int index, const float (&values)[kCount], int count) {
-    unsigned low_bits[kCount];
-    FL_UNROLL
-    for (int i = 0; i < kCount; ++i) {
-      low_bits[i] = bits_of(fmaf(values[i], kLargest, kTwoTo23)) << kShift;
-    }
-    U8* start = row + index * kBytes;
-    assume_global(start);
-    if (kCount * kBytes % 4 == 0 && count >= kCount) {
-      Words<(kCount * kBytes + 3) / 4> words;
-      FL_UNROLL
-      for (int i = 0; i < kCount * kBytes / 4; ++i)
-        words.values[i] = pack(low_bits + i * 4 / kBytes);
-      *reinterpret_cast<decltype(words)*>(start) = words;
-      return;
-    }
-    FL_UNROLL
-    for (int i = 0; i < kCount; ++i) {
-      if (i < count && kBytes == 1) start[i] = static_cast<U8>(low_bits[i]);
-      if (i < count && kBytes == 2)
-        reinterpret_cast<U16*>(start)[i] = static_cast<U16>(low_bits[i]);
-    }
-  }
-
- private:
-  static constexpr unsigned kMask = kShift == 0 ? ~0U : ((1U << kBits) - 1) * 0x10001U;
-
-  template <int kCount>
-  struct alignas(kCount % 4 == 0   ? 16
-                 : kCount % 2 == 0 ? 8
-                                   : 4) Words {
-    unsigned values[kCount];
-  };
-
-  static FL_FN unsigned pack(const unsigned* samples) {
-    if (kBytes == 2) return pick_bytes(samples[0], samples[1], 0x5410);
-    return pick_bytes(pick_bytes(samples[0], samples[1], 0x40),
-                      pick_bytes(samples[2], samples[3], 0x40), 0x5410);
-  }
-};
-
 /// Stores channels `kFirst` onward of both rows of `block` in one plane.
-template <int kBits, int kChannels, int kFirst = 0, bool kSwapRedAndBlue = false>
+template <class Sample, int kChannels, int kFirst = 0, bool kSwapRedAndBlue = false>
 FL_FN void store_plane(const Surface& to, int plane, int x, int y, const Block& block) {
   FL_UNROLL
   for (int row = 0; row < 2; ++row) {
@@ -151,8 +27,7 @@ FL_FN void store_plane(const Surface& to, int plane, int x, int y, const Block& 
       const bool swapped = kSwapRedAndBlue && channel < 3;
       values[i] = block.rows[row][i / kChannels].c[kFirst + (swapped ? 2 - channel : channel)];
     }
-    Samples<kBits>::store(to.at(plane, 0, y + row), x * kChannels, values,
-                          (to.width - x) * kChannels);
+    Sample::store(to.at(plane, 0, y + row), x * kChannels, values, (to.width - x) * kChannels);
   }
 }
 
@@ -162,61 +37,75 @@ FL_FN Pixel mean_of_pair(const Pixel (&row)[4], int pair, int pixels_left) {
   return 2 * pair + 1 < pixels_left ? (first + row[2 * pair + 1]) * 0.5F : first;
 }
 
+/// U and V from planes of their own, at a position in those planes.
+template <class Sample>
+FL_FN Pixel load_chroma(const Surface& from, int x, int y) {
+  return {{0, Sample::load(from.at(1, x * Sample::kBytes, y)),
+           Sample::load(from.at(2, x * Sample::kBytes, y))}};
+}
+
+/// Stores the U and V of the first `count` of `pixels` in the same way.
+template <class Sample>
+FL_FN void store_chroma(const Surface& to, int x, int y, const Pixel (&pixels)[2], int count) {
+  FL_UNROLL
+  for (int plane = 1; plane < 3; ++plane) {
+    const float values[] = {pixels[0].c[plane], pixels[1].c[plane]};
+    Sample::store(to.at(plane, 0, y), x, values, count);
+  }
+}
+
 /// Grey, RGB and their kin, and a luma or interleaved chroma layer.
-template <int kBits, int kChannelCount, bool kSwapRedAndBlue>
+template <class Sample, int kChannelCount, bool kSwapRedAndBlue>
 struct Packed {
   static FL_FN Pixel load(const Surface& from, int x, int y) {
-    const U8* pixel = from.at(0, x * kChannelCount * Samples<kBits>::kBytes, y);
+    const U8* pixel = from.at(0, x * kChannelCount * Sample::kBytes, y);
     Pixel p{};
     FL_UNROLL
     for (int channel = 0; channel < kChannelCount; ++channel) {
-      p.c[kSwapRedAndBlue && channel < 3 ? 2 - channel : channel] =
-          Samples<kBits>::load(pixel, channel);
+      p.c[kSwapRedAndBlue && channel < 3 ? 2 - channel : channel] = Sample::load(pixel, channel);
     }
     return p;
   }
 
   static FL_FN void store(const Surface& to, int x, int y, const Block& block) {
-    store_plane<kBits, kChannelCount, 0, kSwapRedAndBlue>(to, 0, x, y, block);
+    store_plane<Sample, kChannelCount, 0, kSwapRedAndBlue>(to, 0, x, y, block);
   }
 };
 
 /// YUV 4:4:4, and a planar chroma layer.
-template <int kChannelCount>
+template <class Sample, int kChannelCount>
 struct Planar {
   static FL_FN Pixel load(const Surface& from, int x, int y) {
     Pixel p{};
     FL_UNROLL
     for (int plane = 0; plane < kChannelCount; ++plane) {
-      p.c[plane] = Samples<8>::load(from.at(plane, x, y));
+      p.c[plane] = Sample::load(from.at(plane, x * Sample::kBytes, y));
     }
     return p;
   }
 
   static FL_FN void store(const Surface& to, int x, int y, const Block& block) {
-    store_plane<8, 1, 0>(to, 0, x, y, block);
-    store_plane<8, 1, 1>(to, 1, x, y, block);
-    if (kChannelCount == 3) store_plane<8, 1, 2>(to, 2, x, y, block);
+    store_plane<Sample, 1, 0>(to, 0, x, y, block);
+    store_plane<Sample, 1, 1>(to, 1, x, y, block);
+    if (kChannelCount == 3) store_plane<Sample, 1, 2>(to, 2, x, y, block);
   }
 };
 
-template <int kBits, bool kInterleaved>
+template <class Sample, bool kInterleaved>
 struct Yuv420 {
-  using Sample = Samples<kBits>;
-
   /// Loads in pairs, which neighbouring pixels share once the compiler has merged them.
   static FL_FN Pixel load(const Surface& from, int x, int y) {
     const float luma = Sample::unpack(Sample::load_pair(from, 0, x, y), x & 1);
     if (!kInterleaved) {
-      return {{luma, Sample::load(from.at(1, x >> 1, y >> 1)),
-               Sample::load(from.at(2, x >> 1, y >> 1))}};
+      const Pixel chroma = load_chroma<Sample>(from, x >> 1, y >> 1);
+      return {{luma, chroma.c[1], chroma.c[2]}};
     }
     const unsigned chroma = Sample::load_pair(from, 1, x, y >> 1);
     return {{luma, Sample::unpack(chroma, 0), Sample::unpack(chroma, 1)}};
   }
 
   static FL_FN void store(const Surface& to, int x, int y, const Block& block) {
-    store_plane<kBits, 1>(to, 0, x, y, block);
+    store_plane<Sample, 1>(to, 0, x, y, block);
     Pixel means[2];
     FL_UNROLL
     for (int pair = 0; pair < 2; ++pair) {
@@ -229,10 +118,25 @@ struct Yuv420 {
       const float values[] = {means[0].c[1], means[0].c[2], means[1].c[1], means[1].c[2]};
       return Sample::store(to.at(1, 0, y / 2), x, values, 2 * pairs_left);
     }
+    store_chroma<Sample>(to, x / 2, y / 2, means, pairs_left);
+  }
+};
+
+template <class Sample>
+struct Yuv422Planar {
+  static FL_FN Pixel load(const Surface& from, int x, int y) {
+    const Pixel chroma = load_chroma<Sample>(from, x >> 1, y);
+    return {{Sample::load(from.at(0, x * Sample::kBytes, y)), chroma.c[1], chroma.c[2]}};
+  }
+
+  static FL_FN void store(const Surface& to, int x, int y, const Block& block) {
+    store_plane<Sample, 1>(to, 0, x, y, block);
     FL_UNROLL
-    for (int plane = 1; plane < 3; ++plane) {
-      const float values[] = {means[0].c[plane], means[1].c[plane]};
-      Sample::store(to.at(plane, 0, y / 2), x / 2, values, pairs_left);
+    for (int row = 0; row < 2; ++row) {
+      if (y + row >= to.height) break;
+      const Pixel means[] = {mean_of_pair(block.rows[row], 0, to.width - x),
+                             mean_of_pair(block.rows[row], 1, to.width - x)};
+      store_chroma<Sample>(to, x / 2, y + row, means, (to.width - x + 1) / 2);
     }
   }
 };
@@ -297,7 +201,7 @@ struct Bayer {
       const int channel = ((i & 1) != kRedX ? 1 : 0) + (i / 4 != kRedY ? 1 : 0);
       sites.rows[i / 4][i % 4].c[0] = block.rows[i / 4][i % 4].c[channel];
     }
-    store_plane<8, 1>(to, 0, x, y, sites);
+    store_plane<Samples<8>, 1>(to, 0, x, y, sites);
   }
 };
 

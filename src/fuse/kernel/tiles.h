@@ -2,7 +2,7 @@
 //
 // A generated Program supplies:
 //   Job                   a JobHeader, then the arguments of each fragment
-//   Output                the layout to store
+//   store(job, x, y, b)   stores a Block: in a layout, or through a Store
 //   source(job)           the fragments up to the stencil, as something with at(x, y)
 //   Stencil, stencil(job) when there is one, with kChannels
 //   finish(job, pixel)    the point fragments after the stencil
@@ -104,7 +104,7 @@ FL_FN void run_plain(const typename Program::Job& job, int tile_number, int thre
       block.rows[i / 4][i % 4] =
           source.at(smaller(x + i % 4, output.width - 1), smaller(y + i / 4, output.height - 1));
     }
-    Program::Output::store(output, x, y, block);
+    Program::store(job, x, y, block);
   }
 }
 
@@ -177,7 +177,7 @@ class StencilWalker {
         block.rows[row][i] = Program::finish(job_, Program::stencil(job_).horizontal(span + i));
       }
     }
-    Program::Output::store(job_.header.output, x, y, block);
+    Program::store(job_, x, y, block);
   }
 
  private:
