@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <cstring>
 
+#include "core/timestamp.h"
 #include "framelane/module.h"
 
 namespace framelane::flow {
@@ -111,8 +111,7 @@ class GeneratorStep final : public Step {
 
  private:
   int64_t time_of(uint64_t index) const {
-    constexpr double kLatest = 9e18;
-    return std::llround(std::min(static_cast<double>(index) * period_ns_, kLatest));
+    return nearest_timestamp(static_cast<double>(index) * period_ns_);
   }
 
   /// All frames of a still pattern share one buffer.

@@ -54,6 +54,10 @@ void FileList::sort_naturally() {
   });
 }
 
+std::string_view FileList::folder(size_t position) const {
+  return split_path(text_at(starts_[position])).folder;
+}
+
 Source FileList::source(size_t position) const {
   const PathParts parts = split_path(text_at(starts_[position]));
   return {.path = path(position),

@@ -28,6 +28,8 @@ class FileList {
   size_t size() const { return starts_.size(); }
   std::string path(size_t position) const { return root_ + text_at(starts_[position]); }
   Source source(size_t position) const;
+  /// As in its Source.
+  std::string_view folder(size_t position) const;
   bool contains(const FileIdentity& identity) const;
 
   uint64_t passed_over() const { return passed_over_; }

@@ -2,10 +2,10 @@
 
 #include <filesystem>
 
+#include "core/timestamp.h"
 #include "framelane/module.h"
 #include "modules/io/find_files.h"
 #include "modules/io/paths.h"
-#include "modules/io/posix_file.h"
 #include "modules/io/read_steps.h"
 
 namespace framelane::io {
@@ -35,6 +35,49 @@ class ListStep final : public Step {
   uint64_t next_ = 0;
 };
 
+bool starts_folder(const FileList& files, size_t position) {
+  return position == 0 || files.folder(position) != files.folder(position - 1);
+}
+
+/// Like ListStep, but each folder is a stream of timed frames, as a video is.
+class SequenceListStep final : public Step {
+ public:
+  SequenceListStep(std::shared_ptr<const FileList> files, double fps, uint32_t first_stream)
+      : files_(std::move(files)), period_ns_(1e9 / fps), info_{.stream = first_stream} {}
+
+  StepTraits traits() const override { return {.kind = StepKind::Serial, .cheap = true}; }
+
+  bool produce(StepContext& context) override {
+    if (next_ == files_->size()) return false;
+    if (next_ == 0) files_->report_passed_over("no image", context);
+    info_.source = std::make_shared<Source>(files_->source(next_++));
+    info_.timestamp_ns = nearest_timestamp(static_cast<double>(info_.index) * period_ns_);
+    info_.duration_ns = nearest_timestamp(period_ns_);
+    if (info_.index == 0) context.emit_event({EventKind::BeginStream, info_});
+    context.emit(make_frame({.info = info_}));
+    info_.index += 1;
+    if (next_ == files_->size() || starts_folder(*files_, next_)) {
+      context.emit_event({EventKind::EndStream, info_});
+      info_ = {.stream = info_.stream + 1};
+    }
+    return true;
+  }
+
+ private:
+  std::shared_ptr<const FileList> files_;
+  double period_ns_;
+  FrameInfo info_;  // Of the next frame.
+  size_t next_ = 0;
+};
+
+uint32_t count_sequences(const FileList& files) {
+  uint32_t count = 0;
+  for (size_t position = 0; position < files.size(); ++position) {
+    if (starts_folder(files, position)) ++count;
+  }
+  return count;
+}
+
 bool reads_standard_input(const Properties& properties) {
   return properties.text("path") == kStandardStream;
 }
@@ -42,15 +85,6 @@ bool reads_standard_input(const Properties& properties) {
 bool reads_pipe(const Properties& properties, const FileList& files) {
   std::error_code ignored;
   return reads_standard_input(properties) || std::filesystem::is_fifo(files.path(0), ignored);
-}
-
-std::shared_ptr<FileList> list_standard_input() {
-  auto files = std::make_shared<FileList>("");
-  files->add("stdin");
-  if (struct stat status{}; fstat(STDIN_FILENO, &status) == 0) {
-    files->add_identity(identity_of(status));
-  }
-  return files;
 }
 
 Facts probe(const Properties& properties) {
@@ -61,6 +95,13 @@ Facts probe(const Properties& properties) {
   const auto repeat = static_cast<uint64_t>(properties.integer("repeat"));
   Facts facts = facts_of(files);
   facts.frame_count = files->size() * repeat;
+  if (properties.has("fps")) {
+    if (repeat > 1) {
+      throw Error("E206", fmt::format("repeat is {}, but a sequence is read only once", repeat),
+                  "Leave repeat or fps out.");
+    }
+    facts.stream_count = count_sequences(*files);
+  }
   if (!reads_pipe(properties, *files)) {
     sample_headers(*files, facts);
   } else if (repeat > 1) {
@@ -77,14 +118,22 @@ void configure(const Properties& properties, Pins& pins) {
   }
 }
 
+std::unique_ptr<Step> make_list_step(const StepSetup& setup,
+                                     const std::shared_ptr<const FileList>& files) {
+  if (!setup.properties.has("fps")) {
+    return std::make_unique<ListStep>(files, *setup.facts.frame_count, setup.first_stream);
+  }
+  return std::make_unique<SequenceListStep>(files, setup.properties.number("fps"),
+                                            setup.first_stream);
+}
+
 Stages create(const StepSetup& setup) {
   const auto files = std::static_pointer_cast<const FileList>(setup.facts.state);
   const auto max_bytes = static_cast<uint64_t>(setup.properties.integer("max_bytes"));
-  return make_stages(
-      std::make_unique<ListStep>(files, *setup.facts.frame_count, setup.first_stream),
-      reads_pipe(setup.properties, *files)
-          ? make_pipe_read_step(max_bytes, reads_standard_input(setup.properties))
-          : make_file_read_step(max_bytes));
+  return make_stages(make_list_step(setup, files),
+                     reads_pipe(setup.properties, *files)
+                         ? make_pipe_read_step(max_bytes, reads_standard_input(setup.properties))
+                         : make_file_read_step(max_bytes));
 }
 
 std::vector<PropertySpec> properties() {
@@ -99,6 +148,12 @@ std::vector<PropertySpec> properties() {
        .min = 1,
        .max = 1e9,
        .help = "How many times to read the whole list."},
+      {.name = "fps",
+       .type = PropertyType::Float,
+       .key_class = KeyClass::Derived,
+       .min = 0.001,
+       .max = 1e6,
+       .help = "Makes each folder a stream of this many frames a second, as a video is."},
       {.name = "max_bytes",
        .type = PropertyType::Int,
        .default_value = int64_t{2} << 30,

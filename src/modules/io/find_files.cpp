@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fnmatch.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <set>
@@ -36,6 +37,37 @@ bool is_folder(const std::string& path) {
   return std::filesystem::is_directory(path, ignored);
 }
 
+bool is_listed(std::string_view extension, std::string_view list) {
+  return std::ranges::count(split_list(list, " "), lower_case(extension)) > 0;
+}
+
+bool is_video_extension(std::string_view extension) {
+  return is_listed(extension,
+                   "mp4 m4v mov 3gp mkv webm ts mts m2ts avi mpg mpeg flv wmv ogv mxf ivf y4m "
+                   "h264 264 h265 265 hevc mjpeg mjpg");
+}
+
+/// By its name, or else by the signature of MP4, Matroska or AVI, which sound and photos share.
+bool is_video_file(const std::string& path) {
+  const std::string_view extension = split_path(path).extension;
+  if (is_video_extension(extension)) return true;
+  if (is_image_extension(extension) || is_listed(extension, "m4a m4b mka weba cr3")) return false;
+  const std::string start = read_file_start(path, kMagicBytes);
+  if (start.size() < kMagicBytes || !sniff_image(start).codec.empty()) return false;
+  return start.substr(4, 4) == "ftyp" || start.starts_with("\x1A\x45\xDF\xA3") ||
+         start.substr(8, 4) == "AVI ";
+}
+
+bool is_detection_file(std::string_view path) {
+  return is_listed(split_path(without_compression(path)).extension, "txt csv tsv");
+}
+
+std::string_view plural_of(Wanted wanted) {
+  if (wanted == Wanted::Detections) return ".txt or .csv files";
+  if (wanted == Wanted::Videos) return "videos";
+  return wanted == Wanted::Documents ? "images or PDF files" : "images";
+}
+
 /// Leading folders are the root as long as they have no wildcard or exist as they are written.
 Glob parse_glob(const std::string& path) {
   Glob glob;
@@ -60,7 +92,8 @@ class Walk {
   Walk(const Glob& glob, Wanted wanted, FileList& files)
       : glob_(glob), wanted_(wanted), files_(files) {}
 
-  bool met_pdf() const { return met_pdf_; }
+  /// What to do if nothing was found.
+  const char* advice() const { return advice_; }
 
   void run() {
     Folder root;
@@ -153,19 +186,25 @@ class Walk {
   /// `status` is zero for a broken link, which goes by its name.
   bool is_wanted(const std::string& path, const struct stat& status) {
     if (status.st_mode != 0 && !S_ISREG(status.st_mode)) return false;
+    if (wanted_ == Wanted::Detections) return is_detection_file(path);
     const std::string_view extension = split_path(path).extension;
+    if (wanted_ == Wanted::Videos) {
+      if (is_image_extension(extension)) advice_ = "Read pictures with FileReader.";
+      return is_video_file(glob_.root + path);
+    }
     if (lower_case(extension) == "pdf") {
-      met_pdf_ = true;
+      advice_ = "Read PDF files with DocumentReader.";
       if (wanted_ == Wanted::Documents) return true;
     }
-    return is_image_extension(extension) ||
-           !sniff_image_file(glob_.root + path, kMagicBytes).codec.empty();
+    if (is_image_extension(extension)) return true;
+    if (is_video_extension(extension)) advice_ = "Read videos with VideoReader.";
+    return !sniff_image_file(glob_.root + path, kMagicBytes).codec.empty();
   }
 
   const Glob& glob_;
   Wanted wanted_;
   FileList& files_;
-  bool met_pdf_ = false;
+  const char* advice_ = "Check the path. To read subfolders, use recursive=true or **.";
   std::vector<Folder> pending_;
 };
 
@@ -174,12 +213,9 @@ std::shared_ptr<FileList> find_matches(const std::string& path, const Glob& glob
   Walk walk(glob, wanted, *files);
   walk.run();
   if (files->size() == 0) {
-    std::string message = fmt::format("'{}' has no images{} to read", path,
-                                      wanted == Wanted::Documents ? " or PDF files" : "");
+    std::string message = fmt::format("'{}' has no {} to read", path, plural_of(wanted));
     if (files->passed_over() > 0) message += "; passed over " + files->describe_passed_over();
-    throw Error("E601", message,
-                walk.met_pdf() ? "Read PDF files with DocumentReader."
-                               : "Check the path. To read subfolders, use recursive=true or **.");
+    throw Error("E601", message, walk.advice());
   }
   files->sort_naturally();
   return files;
@@ -220,6 +256,15 @@ std::shared_ptr<FileList> find_files(const std::string& path, bool recursive, Wa
   if (recursive) glob.levels.emplace_back(kAnyFolders);
   glob.levels.emplace_back("*");
   return find_matches(path, glob, wanted);
+}
+
+std::shared_ptr<FileList> list_standard_input() {
+  auto files = std::make_shared<FileList>("");
+  files->add("stdin");
+  if (struct stat status{}; fstat(STDIN_FILENO, &status) == 0) {
+    files->add_identity(identity_of(status));
+  }
+  return files;
 }
 
 }  // namespace framelane::io

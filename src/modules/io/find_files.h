@@ -8,7 +8,7 @@
 namespace framelane::io {
 
 /// What is taken from a folder or a glob. Documents are pictures and PDF files.
-enum class Wanted { Pictures, Documents };
+enum class Wanted { Pictures, Documents, Videos, Detections };
 
 /// The property by which a reader asks for `recursive`.
 PropertySpec recursive_property();
@@ -17,5 +17,8 @@ PropertySpec recursive_property();
 /// its subfolders if `recursive`) or a glob's. Throws Error when there are none.
 std::shared_ptr<FileList> find_files(const std::string& path, bool recursive,
                                      Wanted wanted = Wanted::Pictures);
+
+/// Standard input, as a file named `stdin`.
+std::shared_ptr<FileList> list_standard_input();
 
 }  // namespace framelane::io

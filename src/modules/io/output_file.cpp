@@ -96,7 +96,7 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::open_in_place() {
-  in_place_ = true;
+  has_name_ = true;
   file_ = Descriptor(is_standard_output(path_)
                          ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
                          : ::open(path_.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));
@@ -148,15 +148,34 @@ bool OutputFile::link_as(const std::string& name) const {
   return linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
 }
 
+void OutputFile::publish() {
+  link_unnamed();
+  rename_temporary();
+  has_name_ = true;
+}
+
 void OutputFile::commit() {
-  // A link cannot replace a file, so that takes a temporary name and a rename.
-  if (!in_place_ && temporary_path_.empty() && !link_as(path_)) {
-    if (errno != EEXIST) fail(errno);
-    std::string name = unique_neighbour();
-    if (!link_as(name)) fail(errno);
-    temporary_path_ = std::move(name);
-  }
+  link_unnamed();
   if (!file_.close()) fail(errno);
+  rename_temporary();
+}
+
+void OutputFile::link_unnamed() {
+  if (has_name_ || !temporary_path_.empty() || link_as(path_)) return;
+  // A file with no name does not keep its folder from being removed as empty.
+  if (errno == ENOENT) {
+    std::error_code ignored;
+    std::filesystem::create_directories(folder_of(path_), ignored);
+    if (link_as(path_)) return;
+  }
+  // A link cannot replace a file, so that takes a temporary name and a rename.
+  if (errno != EEXIST) fail(errno);
+  std::string name = unique_neighbour();
+  if (!link_as(name)) fail(errno);
+  temporary_path_ = std::move(name);
+}
+
+void OutputFile::rename_temporary() {
   if (temporary_path_.empty()) return;
   if (rename_file(temporary_path_, path_, may_replace_) != 0) {
     if (errno == EEXIST) throw_exists(path_);

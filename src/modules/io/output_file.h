@@ -25,8 +25,9 @@ inline std::string_view as_text(std::span<const uint8_t> bytes) {
 /// Whether `path` is standard output, a device or a pipe, which are written in place.
 bool is_stream(const std::string& path);
 
-/// A file that gets its name only in commit(), and leaves nothing behind without it. Throws
-/// FatalError for what other files would meet too, such as a full disk, and Error for the rest.
+/// A file that gets its name only in publish() or commit(), and leaves nothing behind without one.
+/// Throws FatalError for what other files would meet too, such as a full disk, and Error for the
+/// rest.
 class OutputFile {
  public:
   /// Makes missing folders. Null when the file exists and the policy is to skip it.
@@ -39,6 +40,11 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
 
   void write(std::string_view bytes);
+  /// For a library that does the writing itself, and passes the errno of a failure to fail().
+  int descriptor() const { return file_.get(); }
+  [[noreturn]] void fail(int error) const;
+  /// Gives the file its name, under which it may go on growing.
+  void publish();
   void commit();
 
  private:
@@ -46,12 +52,13 @@ class OutputFile {
   void open_unpublished();
   bool try_open_unpublished();
   bool link_as(const std::string& name) const;
+  void link_unnamed();
+  void rename_temporary();
   std::string unique_neighbour() const;
-  [[noreturn]] void fail(int error) const;
 
   std::string path_;
   Descriptor file_;
-  bool in_place_ = false;
+  bool has_name_ = false;
   bool may_replace_ = false;
   std::string temporary_path_;  // Empty while the file has no name at all.
 };

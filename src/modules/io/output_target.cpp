@@ -10,12 +10,15 @@
 #include "modules/io/image_header.h"
 #include "modules/io/output_file.h"
 #include "modules/io/paths.h"
+#include "modules/io/record_json.h"
 
 namespace framelane::io {
 namespace {
 
 constexpr KindSet kEncoded{FrameKind::Encoded};
 constexpr std::string_view kLikeSource = "source";
+constexpr std::string_view kVideoExtensions[] = {".mp4", ".m4v",  ".mov", ".mkv",  ".webm", ".ts",
+                                                 ".avi", ".h264", ".264", ".hevc", ".h265", ".265"};
 
 constexpr std::array<OutputFormat, 13> kFormats{{
     {"jpeg", "jpg", kEncoded, "jpeg", false, "jpeg"},
@@ -28,7 +31,7 @@ constexpr std::array<OutputFormat, 13> kFormats{{
     {"pgm", "pgm", kEncoded, "pgm"},
     {"pbm", "pbm", kEncoded, "pbm"},
     {"raw", "raw", {FrameKind::Image, FrameKind::Tensor, FrameKind::Audio}, "", true},
-    {"jsonl", "jsonl", {FrameKind::Records}, "", true},
+    {"jsonl", "jsonl", {FrameKind::Records}, "", true, "", records_to_json_line},
     {"bin", "bin", kEncoded, ""},
     {kLikeSource, "", kEncoded, kLikeSource},
 }};
@@ -42,6 +45,10 @@ const OutputFormat* format_named(std::string_view name) {
   if (lower_case(path).ends_with(".pdf")) {
     throw Error("E610", fmt::format("'{}' is a PDF file, which gathers pages", path),
                 "Write it with DocumentWriter.");
+  }
+  for (const std::string_view extension : kVideoExtensions) {
+    if (!lower_case(path).ends_with(extension)) continue;
+    throw Error("E610", fmt::format("'{}' is a video file", path), "Write it with VideoWriter.");
   }
   std::string known;
   for (const OutputFormat& format : kFormats) {
@@ -98,17 +105,29 @@ std::string output_template(const Properties& properties) {
   return path.ends_with('/') ? path + "{name}.{ext}" : path;
 }
 
-OutputTarget::OutputTarget(const Properties& properties)
-    : OutputTarget(output_template(properties), properties) {}
+std::string numbered_if_folder(std::string path, const Properties& properties, int digits) {
+  const bool is_folder = path != resolve_user_path(properties.text("path"));
+  if (is_folder) path.insert(path.rfind('.'), fmt::format("-{{index:0{}}}", digits));
+  return path;
+}
 
-OutputTarget::OutputTarget(const std::string& path, const Properties& properties)
+OutputTarget::OutputTarget(const Properties& properties)
+    : OutputTarget(output_template(properties), properties, nullptr) {}
+
+OutputTarget::OutputTarget(const Properties& properties, const OutputFormat& format)
+    : OutputTarget(output_template(properties), properties, &format) {}
+
+OutputTarget::OutputTarget(const std::string& path, const Properties& properties,
+                           const OutputFormat* format)
     : path_(path),
       is_stream_(!path_.has_placeholder() && io::is_stream(path_.expand({}, ""))),
-      format_(choose_format(path, properties, is_stream_)) {}
+      format_(format != nullptr ? format : choose_format(path, properties, is_stream_)),
+      sequence_path_(format_->gathers ? path : numbered_if_folder(path, properties, 6)) {}
 
 std::string OutputTarget::path_for(const FrameData& frame) const {
   const bool keeps_extension = format_->extension.empty() || format_->name == "bin";
-  return path_.expand(frame.info, keeps_extension ? own_extension(frame) : format_->extension);
+  const PathTemplate& path = is_of_sequence(frame.info) ? sequence_path_ : path_;
+  return path.expand(frame.info, keeps_extension ? own_extension(frame) : format_->extension);
 }
 
 }  // namespace framelane::io

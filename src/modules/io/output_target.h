@@ -17,32 +17,43 @@ struct OutputFormat {
   std::string_view codec;
   bool gathers = false;  ///< Many frames may share a file.
   std::string_view other_extension;
+  std::string (*text_of)(const FrameData&) = nullptr;  ///< For a format of text: a frame's lines.
 };
 
 std::span<const OutputFormat> output_formats();
 
 /// The `path` property. A folder stands for files in it that are named like their sources.
 std::string output_template(const Properties& properties);
+/// `path` is output_template(). Where that stands for a folder, the names also get the index.
+std::string numbered_if_folder(std::string path, const Properties& properties, int digits);
+
+/// Whether the frame is one of many that have its source's name, as a video's are.
+inline bool is_of_sequence(const FrameInfo& frame) { return frame.source && frame.duration_ns > 0; }
 
 /// Where a FileWriter's frames go, and in what form.
 class OutputTarget {
  public:
   /// Reads `path` and `format`. Throws Error if they name no format.
   explicit OutputTarget(const Properties& properties);
+  /// For a writer with formats of its own, which outlive the target.
+  OutputTarget(const Properties& properties, const OutputFormat& format);
 
   const OutputFormat& format() const { return *format_; }
   /// Whether it is standard output, a device or a pipe.
   bool is_stream() const { return is_stream_; }
   /// Whether all frames go to one place, which is path_for() any frame.
   bool gathers() const { return is_stream_ || (format_->gathers && !path_.has_placeholder()); }
+  /// Whether the frames of each sequence go to one place.
+  bool gathers_sequences() const { return format_->gathers && !path_.has_index(); }
   std::string path_for(const FrameData& frame) const;
 
  private:
-  OutputTarget(const std::string& path, const Properties& properties);
+  OutputTarget(const std::string& path, const Properties& properties, const OutputFormat* format);
 
   PathTemplate path_;
   bool is_stream_;
   const OutputFormat* format_;
+  PathTemplate sequence_path_;
 };
 
 }  // namespace framelane::io

@@ -52,6 +52,10 @@ bool PathTemplate::has_placeholder() const {
   return std::ranges::any_of(parts_, [](const Part& part) { return part.field != Field::Text; });
 }
 
+bool PathTemplate::has_index() const {
+  return std::ranges::count(parts_, Field::Index, &Part::field) > 0;
+}
+
 std::string PathTemplate::value_of(const Part& part, const FrameInfo& frame,
                                    std::string_view extension) {
   switch (part.field) {

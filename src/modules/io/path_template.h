@@ -15,6 +15,7 @@ class PathTemplate {
   explicit PathTemplate(std::string_view text);
 
   bool has_placeholder() const;
+  bool has_index() const;
   /// A frame with no source has its index for a name. An empty value leaves no doubled or leading
   /// slash behind.
   std::string expand(const FrameInfo& frame, std::string_view extension) const;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <compare>
-#include <cstdlib>
 
+#include "core/home_folder.h"
 #include "framelane/diagnostic.h"
 
 namespace framelane::io {
@@ -51,8 +51,7 @@ std::string resolve_user_path(const std::string& path) {
     throw Error("E603", "the path is empty",
                 "Name a file or a folder, or give - for a standard stream.");
   }
-  const char* home = std::getenv("HOME");
-  return path.starts_with("~/") && home != nullptr ? home + path.substr(1) : path;
+  return expand_home(path);
 }
 
 PathParts split_path(std::string_view path) {
@@ -66,6 +65,11 @@ PathParts split_path(std::string_view path) {
     parts.stem = parts.stem.substr(0, dot);
   }
   return parts;
+}
+
+std::string_view without_compression(std::string_view path) {
+  if (path.ends_with(".gz") || path.ends_with(".xz")) path.remove_suffix(3);
+  return path;
 }
 
 bool natural_less(std::string_view left, std::string_view right) {

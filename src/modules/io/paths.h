@@ -20,6 +20,8 @@ struct PathParts {
 };
 
 PathParts split_path(std::string_view path);
+/// `path` less a last `.gz` or `.xz`.
+std::string_view without_compression(std::string_view path);
 
 /// The order that people expect: `2` before `10`, `a` beside `A`, and a folder's files together.
 /// Only equal strings tie.

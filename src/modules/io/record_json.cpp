@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "framelane/diagnostic.h"
+#include "framelane/records.h"
 
 namespace framelane::io {
 namespace {
@@ -60,12 +61,15 @@ std::string number_to_json(ElementType element, const uint8_t* bytes) {
 }
 
 void append_field(const RecordField& field, const uint8_t* record, std::string& line) {
-  if (field.count != 1) line += '[';
+  const bool is_array = field.count != 1 || field.row > 0;
+  if (is_array) line += '[';
   for (int item = 0; item < field.count; ++item) {
     if (item > 0) line += ',';
+    if (field.row > 0 && item % field.row == 0) line += '[';
     line += number_to_json(field.element, record + field.offset + item * size_of(field.element));
+    if (field.row > 0 && (item + 1) % field.row == 0) line += ']';
   }
-  if (field.count != 1) line += ']';
+  if (is_array) line += ']';
 }
 
 /// Each field's `"name":`, after checking that the field lies within a record.
@@ -76,14 +80,17 @@ std::vector<std::string> keys_of(const RecordLayout& layout) {
       throw Error("E616", fmt::format("the field '{}' lies outside the {} bytes of a record of {}",
                                       field.name, layout.size, layout.name));
     }
+    if (field.row > 0 && field.count % field.row != 0) {
+      throw Error("E616", fmt::format("the {} values of the field '{}' do not make rows of {}",
+                                      field.count, field.name, field.row));
+    }
     keys.push_back(quoted(field.name) + ':');
   }
   return keys;
 }
 
-}  // namespace
-
-std::string records_to_json_line(const FrameData& frame) {
+/// `more_keys` is empty or ends in a comma.
+std::string json_line(const FrameData& frame, std::string_view more_keys) {
   const auto* records = std::get_if<RecordsFormat>(&frame.payload.format);
   if (records == nullptr || !records->layout) {
     throw Error("E616", fmt::format("JSON Lines holds records with a layout, but the frame is {}",
@@ -91,19 +98,32 @@ std::string records_to_json_line(const FrameData& frame) {
   }
   const RecordLayout& layout = *records->layout;
   const std::vector<std::string> keys = keys_of(layout);
-  std::string line = fmt::format(R"({{"frame":{},"source":{},{}:[)", frame.info.index,
+  std::string line = fmt::format(R"({{"frame":{},"source":{},{}{}:[)", frame.info.index,
                                  frame.info.source ? quoted(frame.info.source->path) : "null",
-                                 quoted(layout.name));
-  for (size_t record = 0; record < records->count; ++record) {
-    line += record > 0 ? ",{" : "{";
+                                 more_keys, quoted(layout.name));
+  const std::span<const uint8_t> bytes = record_bytes(frame.payload);
+  for (size_t start = 0; start < bytes.size(); start += layout.size) {
+    line += start > 0 ? ",{" : "{";
     for (size_t field = 0; field < keys.size(); ++field) {
       if (field > 0) line += ',';
       line += keys[field];
-      append_field(layout.fields[field], frame.payload.planes[0].data + record * layout.size, line);
+      append_field(layout.fields[field], &bytes[start], line);
     }
     line += '}';
   }
   return line + "]}\n";
+}
+
+}  // namespace
+
+std::string records_to_json_line(const FrameData& frame) { return json_line(frame, ""); }
+
+std::string records_to_json_line_with_stream(const FrameData& frame) {
+  std::string keys = fmt::format(R"("stream":{},)", frame.info.stream);
+  if (frame.info.duration_ns > 0) {
+    keys += fmt::format(R"("time":{:.6f},)", static_cast<double>(frame.info.timestamp_ns) / 1e9);
+  }
+  return json_line(frame, keys);
 }
 
 }  // namespace framelane::io

@@ -1,7 +1,10 @@
 #include "modules/io/write_steps.h"
 
+#include <map>
+#include <set>
+#include <utility>
+
 #include "modules/io/name_claims.h"
-#include "modules/io/record_json.h"
 
 namespace framelane::io {
 namespace {
@@ -22,7 +25,7 @@ void write_packed_planes(const ImageView& image, OutputFile& file) {
 }
 
 void write_content(const FrameData& frame, const OutputFormat& format, OutputFile& file) {
-  if (format.kinds.contains(FrameKind::Records)) return file.write(records_to_json_line(frame));
+  if (format.text_of != nullptr) return file.write(format.text_of(frame));
   if (frame.payload.kind() == FrameKind::Image) {
     return write_packed_planes(frame.payload.image(), file);
   }
@@ -37,12 +40,19 @@ class ClaimStep final : public Step {
   StepTraits traits() const override { return {.kind = StepKind::Serial, .cheap = true}; }
 
   void process(Frame frame, StepContext& context) override {
-    claims_->claim(target_.path_for(*frame));
+    try {
+      claims_->claim(target_.path_for(*frame));
+    } catch (const Error&) {
+      // One error stands for the thousands of a video's frames.
+      if (!is_of_sequence(frame->info) || clashing_.insert(frame->info.stream).second) throw;
+      return context.count_named("skipped", 1);
+    }
     context.emit(std::move(frame));
   }
 
  private:
   OutputTarget target_;
+  std::set<uint32_t> clashing_;  // Streams that have had the error.
   std::shared_ptr<NameClaims> claims_ = NameClaims::for_new_writer();
 };
 
@@ -108,12 +118,71 @@ class GatherStep final : public Step {
   std::unique_ptr<OutputFile> file_;
 };
 
+/// Gathers each sequence in a file of its own, and passes other frames on.
+class SequenceStep final : public Step {
+ public:
+  SequenceStep(OutputTarget target, OverwritePolicy policy)
+      : target_(std::move(target)), policy_(std::move(policy)) {}
+
+  StepTraits traits() const override { return {.kind = StepKind::Serial}; }
+
+  void process(Frame frame, StepContext& context) override {
+    if (!is_of_sequence(frame->info)) return context.emit(std::move(frame));
+    Sequence& sequence = sequences_[frame->info.stream];
+    if (const std::string path = target_.path_for(*frame); path != sequence.path) {
+      commit(sequence, context);
+      sequence = {frame->info, path};
+      claims_->claim(path);
+      sequence.file = OutputFile::open(path, policy_);
+    }
+    // A write that throws takes the file with it.
+    std::unique_ptr<OutputFile> file = std::move(sequence.file);
+    if (!file) return context.count_named("skipped", 1);
+    write_content(*frame, target_.format(), *file);
+    sequence.file = std::move(file);
+  }
+
+  void on_event(const Event& event, StepContext& context) override {
+    if (event.kind != EventKind::EndStream) return;
+    if (auto ended = sequences_.extract(event.info.stream)) commit(ended.mapped(), context);
+  }
+
+  void finish(StepContext& context) override {
+    for (auto& [stream, sequence] : sequences_) commit(sequence, context);
+  }
+
+ private:
+  struct Sequence {
+    FrameInfo first;
+    std::string path;
+    std::unique_ptr<OutputFile> file;  // Null if it is skipped, or has failed.
+  };
+
+  static void commit(Sequence& sequence, StepContext& context) {
+    try {
+      if (sequence.file) std::exchange(sequence.file, nullptr)->commit();
+    } catch (const FatalError&) {
+      throw;
+    } catch (const Error& error) {
+      context.fail(sequence.first, error.diagnostic());
+    }
+  }
+
+  OutputTarget target_;
+  OverwritePolicy policy_;
+  std::shared_ptr<NameClaims> claims_ = NameClaims::for_new_writer();
+  std::map<uint32_t, Sequence> sequences_;
+};
+
 }  // namespace
 
 Stages make_write_stages(const OutputTarget& target, const OverwritePolicy& policy) {
   if (target.gathers()) return make_stages(std::make_unique<GatherStep>(target, policy));
-  return make_stages(std::make_unique<ClaimStep>(target),
-                     std::make_unique<FilePerFrameStep>(target, policy));
+  Stages stages;
+  if (target.gathers_sequences()) stages.push_back(std::make_unique<SequenceStep>(target, policy));
+  stages.push_back(std::make_unique<ClaimStep>(target));
+  stages.push_back(std::make_unique<FilePerFrameStep>(target, policy));
+  return stages;
 }
 
 }  // namespace framelane::io

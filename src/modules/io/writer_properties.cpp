@@ -1,7 +1,6 @@
 #include "modules/io/writer_properties.h"
 
 namespace framelane::io {
-namespace {
 
 PropertySpec format_property(std::span<const OutputFormat> formats) {
   PropertySpec spec{.name = "format",
@@ -17,13 +16,8 @@ PropertySpec format_property(std::span<const OutputFormat> formats) {
   return spec;
 }
 
-}  // namespace
-
-std::vector<PropertySpec> writer_properties(std::string path_help,
-                                            std::span<const OutputFormat> formats) {
+std::vector<PropertySpec> overwrite_properties() {
   return {
-      {.name = "path", .key_class = KeyClass::Required, .help = std::move(path_help)},
-      format_property(formats),
       {.name = "exists",
        .type = PropertyType::Choice,
        .default_value = std::string("replace"),
@@ -33,6 +27,14 @@ std::vector<PropertySpec> writer_properties(std::string path_help,
        .type = PropertyType::Bool,
        .default_value = false,
        .help = "Allow replacing files that this pipeline reads."},
+  };
+}
+
+std::vector<PropertySpec> writer_properties(std::string path_help,
+                                            std::span<const OutputFormat> formats) {
+  std::vector<PropertySpec> specs = {
+      {.name = "path", .key_class = KeyClass::Required, .help = std::move(path_help)},
+      format_property(formats),
       {.name = "quality",
        .type = PropertyType::Int,
        .key_class = KeyClass::Derived,
@@ -54,6 +56,9 @@ std::vector<PropertySpec> writer_properties(std::string path_help,
        .choices = {"keep", "strip"},
        .help = "What becomes of EXIF, the colour profile and the resolution. Unset keeps them."},
   };
+  const std::vector<PropertySpec> overwriting = overwrite_properties();
+  specs.insert(specs.begin() + 2, overwriting.begin(), overwriting.end());
+  return specs;
 }
 
 void set_encoder_properties(const Properties& properties, Pin& input) {

@@ -9,6 +9,10 @@
 
 namespace framelane::io {
 
+/// `format`, with a choice for each of `formats`.
+PropertySpec format_property(std::span<const OutputFormat> formats);
+/// Those that overwrite_policy() reads.
+std::vector<PropertySpec> overwrite_properties();
 /// `path`, then `format` with a choice for each of `formats`, then those for overwriting and for
 /// the encoder.
 std::vector<PropertySpec> writer_properties(std::string path_help,

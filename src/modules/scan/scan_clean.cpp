@@ -32,8 +32,7 @@ const Registration kScanClean([](Registry& registry) {
        .tags = {"function:clean", "function:deskew", "backend:auto", "media:image"},
        .pins = pins(),
        .properties = clean_properties(),
-       // The CUDA half is untested on a GPU; this keeps `auto` from choosing it for speed.
-       .cost = {.cpu = 5000, .cuda = 50'000},
+       .cost = {.cpu = 5000, .cuda = 50, .cuda_start = 1'000'000},
        .configure = [](const Properties& properties, Pins&) { read_settings(properties); },
        .create = [](const StepSetup& setup) { return make_clean_stages(setup, make_cpu_ops); },
        .has_cuda = true});

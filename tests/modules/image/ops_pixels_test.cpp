@@ -128,7 +128,7 @@ TEST(ImageOperations, FlipsAndTurnsCompose) {
 
 TEST(Affine, MovesChromaWithItsLuma) {
   std::mt19937 random(5);
-  for (const PixelFormat pixels : {Yuv420p, Nv12, P010}) {
+  for (const PixelFormat pixels : {Yuv420p, Yuv420p10, Nv12, P010}) {
     const TestImage image = TestImage::noise({pixels, 12, 12}, random);
     EXPECT_EQ(run("Affine angle=90", image).samples(), run("Rotate angle=90", image).samples());
     EXPECT_EQ(run("Affine matrix=1,0,-4,0,1,-2 width=8 height=10", image).samples(),
@@ -161,9 +161,16 @@ TEST(Resize, PicksThePixelUnderTheCentreOnTheLongestRows) {
 
 TEST(Convert, RepacksWithoutLoss) {
   const std::vector<std::pair<PixelFormat, std::vector<PixelFormat>>> routes = {
-      {Rgb, {Bgr, Bgra, Rgb48, Rgba64}}, {Rgba, {Bgra, Rgba64}},
-      {Gray, {Gray16, Rgb, Rgba64}},     {Yuv420p, {Nv12, Yuv444p, Yuyv, Uyvy, P010}},
-      {BayerGbrg, {Rgb, Bgra, Rgb48}},   {BayerBggr, {Rgb}}};
+      {Rgb, {Bgr, Bgra, Rgb48, Rgba64}},
+      {Rgba, {Bgra, Rgba64}},
+      {Gray, {Gray16, Rgb, Rgba64}},
+      {Yuv420p, {Nv12, Yuv444p, Yuyv, Uyvy, P010, Yuv420p10, Yuv422p}},
+      {Nv12, {Yuv420p}},
+      {P010, {Yuv420p10}},
+      {Yuv420p10, {P010}},
+      {Yuv422p, {Yuv444p, Yuyv, Uyvy}},
+      {BayerGbrg, {Rgb, Bgra, Rgb48}},
+      {BayerBggr, {Rgb}}};
   std::mt19937 random(6);
   for (const auto& [start, stops] : routes) {
     for (const PixelFormat stop : stops) {
@@ -186,6 +193,9 @@ TEST(Convert, GivesTheStandardLevelsOfRed) {
   EXPECT_THAT(run("Convert format=nv12 matrix=bt709", red).samples(), ElementsAre(63, 102, 240));
   EXPECT_THAT(run("Convert format=p010 matrix=bt709", red).samples(), ElementsAre(250, 409, 960));
   EXPECT_THAT(run("Convert format=p010 matrix=bt2020", red).samples(), ElementsAre(294, 387, 960));
+  EXPECT_THAT(run("Convert format=yuv420p10le matrix=bt709", red).samples(),
+              ElementsAre(250, 409, 960));
+  EXPECT_THAT(run("Convert format=yuv422p", red).samples(), ElementsAre(81, 90, 240));
   EXPECT_THAT(run("Convert format=grey", red).samples(), ElementsAre(76));
 }
 
@@ -197,6 +207,29 @@ TEST(Convert, HonoursAndOverridesTags) {
   EXPECT_THAT(run("Convert range=full", white).samples(), ElementsAre(255, 128, 128));
   EXPECT_EQ(run("Convert format=nv12", white).format(),
             (ImageFormat{Nv12, 1, 1, ColorMatrix::Bt709, ColorRange::Limited}));
+}
+
+TEST(Convert, PicksTheAcceptedFormatThatLosesAndAddsLeast) {
+  const auto picked = [](PixelFormat from, const std::string& accepted) {
+    return operation("Convert accept=" + accepted)->output_format({from, 2, 2}).pixels;
+  };
+  EXPECT_EQ(picked(Nv12, "rgb,yuv444p,yuv422p,yuv420p10,yuv420p"), Yuv420p);
+  EXPECT_EQ(picked(P010, "rgb48,yuv444p,yuv420p,yuv420p10"), Yuv420p10);
+  EXPECT_EQ(picked(Yuyv, "rgb,yuv444p,yuv422p,yuv420p"), Yuv422p);
+  EXPECT_EQ(picked(Yuv422p, "rgb,yuv444p,yuv420p"), Yuv444p);
+  EXPECT_EQ(picked(Yuv420p10, "gray16,rgb,rgb48,rgba64"), Rgb48);
+  EXPECT_EQ(picked(Rgb48, "yuv420p,yuv420p10"), Yuv420p10);
+  EXPECT_EQ(picked(Rgb, "yuv420p,yuv420p10"), Yuv420p);
+}
+
+TEST(Convert, TagsVideoMadeFromRgbAsPlayersExpect) {
+  const auto tags = [](int width, int height) {
+    const ImageFormat made = operation("Convert accept=nv12")->output_format({Rgb, width, height});
+    return std::pair(made.matrix, made.range);
+  };
+  EXPECT_EQ(tags(720, 576), std::pair(ColorMatrix::Bt601, ColorRange::Limited));
+  EXPECT_EQ(tags(1280, 536), std::pair(ColorMatrix::Bt709, ColorRange::Limited));
+  EXPECT_EQ(tags(720, 1280), std::pair(ColorMatrix::Bt709, ColorRange::Limited));
 }
 
 TEST(Convert, FlattensAlphaOverTheBackground) {
@@ -211,7 +244,8 @@ TEST(Adjust, DoesInYuvWhatItDoesInRgb) {
   const TestImage rgb = TestImage::of({Rgb, 3, 3}, {150, 100, 70});
   for (const std::string line :
        {"Adjust contrast=1.2 brightness=9", "Adjust hue=70 saturation=0.6"}) {
-    for (const std::string format : {"nv12", "yuv420p range=full", "yuv444p", "p010"}) {
+    for (const std::string format :
+         {"nv12", "yuv420p range=full", "yuv444p", "p010", "yuv420p10"}) {
       const TestImage adjusted = run(line, run("Convert format=" + format, rgb));
       EXPECT_LE(largest_difference(run("Convert format=rgb", adjusted), run(line, rgb)), 2)
           << line << " in " << format;

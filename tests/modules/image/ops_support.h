@@ -81,7 +81,7 @@ class TestImage {
   static constexpr uint8_t kGuard = 0xA5;
 
   int bytes() const { return info(format_.pixels).sample_bytes(); }
-  int shift() const { return 8 * bytes() - info(format_.pixels).bits; }
+  int shift() const { return info(format_.pixels).unused_low_bits; }
   ptrdiff_t stride(int plane) const { return format_.row_bytes(plane) + padding_; }
 
   template <class Visit>

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <set>
 
+#include "framelane/detections.h"
 #include "framelane/registry.h"
 #include "modules/io/files.h"
 #include "modules/io/output_file.h"
@@ -88,6 +89,25 @@ TEST(RecordJson, WritesEveryElementTypeAndKeepsTextAsText) {
   EXPECT_EQ(records_to_json_line(*none), "{\"frame\":0,\"source\":null,\"things\":[]}\n");
   layout->fields[0].count = 100;
   EXPECT_EQ(error_code_of([&] { records_to_json_line(*none); }), "E616");
+}
+
+TEST(RecordJson, WritesOnlyTheRecordsThatTheHeaderCountsAndArraysInRows) {
+  struct Content {
+    uint32_t header[4];
+    kernel::Detection detection;
+    kernel::Keypoint keypoints[2];
+    float unused[12];
+  } content{{1}, {1, 2, 3, 4, 0.5F, 7}, {{5, 6, 1}, {7, 8, 0}}};
+  const auto line = [&](int keypoint_count) {
+    return records_to_json_line(
+        *frame_of({}, RecordsFormat{detection_layout(keypoint_count), 2, true}, &content));
+  };
+  EXPECT_EQ(line(2), R"({"frame":0,"source":null,"detections":[{"box":[1,2,3,4],"score":0.5,)"
+                     R"("class":7,"keypoints":[[5,6,1],[7,8,0]]}]})"
+                     "\n");
+  EXPECT_THAT(line(0), ::testing::HasSubstr(R"("keypoints":[]}]})"));
+  content.header[0] = 3;
+  EXPECT_EQ(error_code_of([&] { line(2); }), "E903");
 }
 
 class Writing : public ::testing::Test {

@@ -18,11 +18,16 @@ const FileType& decodable_type(Bytes file) {
     throw Error("E700",
                 "the content is not an image of a known format; expected JPEG, PNG, TIFF, WebP, "
                 "BMP, PNM, HEIC or AVIF",
-                "check that the file is an image, and that its first bytes are intact");
+                "check that the file is an image, and that its first bytes are intact; "
+                "read a video with VideoReader");
   }
   if (type->name == "PDF") {
     throw Error("E702", "cannot decode PDF files as one picture",
                 "read them with DocumentReader, which sends a frame for each page");
+  }
+  if (type->name.ends_with("video")) {
+    throw Error("E702", fmt::format("cannot decode {} files as one picture", type->name),
+                "read them with VideoReader, which sends every frame");
   }
   if (type->decode == nullptr) DecodeJob::throw_unsupported(fmt::format("{} files", type->name));
   return *type;

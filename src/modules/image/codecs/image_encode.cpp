@@ -7,6 +7,7 @@
 #include "modules/image/codecs/codec.h"
 #include "modules/image/codecs/pixels.h"
 #include "modules/image/codecs/policy.h"
+#include "modules/image/ops/tone_map.h"
 
 namespace framelane::codecs {
 namespace {
@@ -72,9 +73,11 @@ const Encoder& pdf_encoder(const FrameData& frame, bool bilevel, bool may_be_los
 }
 
 /// The planner converts for a fixed codec, but cannot know each frame's under `format=source`.
+/// No file has a tag for HDR, so that is tone-mapped here if it kept its depth on the way.
 Payload in_format_for(const Encoder& encoder, const Payload& pixels, StepContext& context) {
   const ImageView given = pixels.image();
-  if (encoder.formats.contains(given.format.pixels)) return pixels;
+  const bool is_hdr = given.format.transfer != ColorTransfer::Sdr;
+  if (!is_hdr && encoder.formats.contains(given.format.pixels)) return pixels;
   if (!kDecodedFormats.contains(given.format.pixels)) {
     throw Error("E704",
                 fmt::format("cannot encode {} as {}; expected one of {}", to_string(given.format),
@@ -83,8 +86,13 @@ Payload in_format_for(const Encoder& encoder, const Payload& pixels, StepContext
   }
   ImageFormat format = given.format;
   format.pixels = nearest_format(format.pixels, encoder.formats);
+  format.transfer = ColorTransfer::Sdr;
   Payload converted = context.allocate(format, MemoryType::Host);
-  convert_pixels(given, converted.image());
+  if (is_hdr) {
+    ops::tone_map(given, {1, 1, 1, 1}, converted.image());
+  } else {
+    convert_pixels(given, converted.image());
+  }
   return converted;
 }
 

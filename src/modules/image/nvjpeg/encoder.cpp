@@ -114,6 +114,7 @@ class Encoder final : public Step {
     if (follows_source_ && !stays_jpeg) return false;
     const ImageFormat format = frame.payload.image().format;
     return (format.pixels == PixelFormat::Gray || format.pixels == PixelFormat::Rgb) &&
+           format.transfer == ColorTransfer::Sdr &&
            std::max(format.width, format.height) <= kLongestSide;
   }
 

@@ -8,9 +8,8 @@
 #include <optional>
 
 #include "core/text.h"
-#include "embedded/color_fragment.h"
-#include "modules/image/ops/fragments/color_fragment.h"
-#include "modules/image/ops/operation.h"
+#include "framelane/diagnostic.h"
+#include "modules/image/ops/tone_map.h"
 
 namespace framelane::ops {
 namespace {
@@ -42,6 +41,12 @@ std::optional<Color> parse_hexadecimal(std::string_view digits) {
   return parse_levels(levels, 16);
 }
 
+std::optional<Color> parse_decimal(std::string_view list) {
+  const std::vector<std::string_view> levels = split_list(list);
+  if (std::ssize(levels) != std::ranges::count(list, ',') + 1) return std::nullopt;
+  return parse_levels(levels, 10);
+}
+
 bool is_near(double a, double b) { return std::abs(a - b) < 1e-9; }
 
 ColorTransform rgb_to_samples(const ImageFormat& format) {
@@ -57,17 +62,17 @@ ColorTransform rgb_to_samples(const ImageFormat& format) {
 
 }  // namespace
 
-Color parse_color(std::string_view text) {
+Color parse_color(std::string_view text, std::string_view property) {
   std::string spelling = lower_case(text);
   for (const auto& [name, value] : kColorNames) {
     if (spelling == name) spelling = value;
   }
   const std::optional<Color> color = spelling.starts_with('#')
                                          ? parse_hexadecimal(std::string_view(spelling).substr(1))
-                                         : parse_levels(split_list(spelling), 10);
+                                         : parse_decimal(spelling);
   if (color) return *color;
   throw Error(
-      "E201", fmt::format("background is '{}', but must be a colour", text),
+      "E201", fmt::format("{} is '{}', but must be a colour", property, text),
       "Give levels from 0 to 255 as R,G,B or R,G,B,A, or #rrggbb, or a name such as white.");
 }
 
@@ -152,38 +157,16 @@ ColorTransform conversion(const ImageFormat& from, const ImageFormat& to) {
 
 kernel::Pixel to_pixel(const Color& color, const ImageFormat& format, Layer layer) {
   const ColorTransform transform = rgb_to_samples(format);
+  const Color rgb = with_transfer(color, format.transfer);
   const double max = (1 << info(format.pixels).bits) - 1;
   kernel::Pixel pixel{{0, 0, 0, static_cast<float>(color[3])}};
   for (int c = 0; c < 3; ++c) {
     const auto& row = transform.m[c];
-    const double sample = row[0] * color[0] + row[1] * color[1] + row[2] * color[2] + row[3];
+    const double sample = row[0] * rgb[0] + row[1] * rgb[1] + row[2] * rgb[2] + row[3];
     pixel.c[c] = std::round(std::clamp(sample, 0.0, 1.0) * max) / max;
   }
   if (layer == Layer::Chroma) return {{pixel.c[1], pixel.c[2]}};
   return pixel;
-}
-
-Fragment mix_fragment(const ColorTransform& transform, int inputs, const FragmentSite& site,
-                      const Color& background) {
-  kernel::MixChannels<3, kernel::AlphaRule::Flatten> mix{};  // Every variant has these fields.
-  for (int row = 0; row < 3; ++row) {
-    std::copy(transform.m[row].begin(), transform.m[row].end(), mix.matrix[row]);
-    mix.background[row] = background[row];
-  }
-  std::string_view rule = "Opaque";
-  if (has_alpha(site.input)) rule = has_alpha(site.output) ? "Keep" : "Flatten";
-  return make_fragment(
-      FragmentKind::Point, embedded::color_fragment,
-      fmt::format("MixChannels<{}, framelane::kernel::AlphaRule::{}>", inputs, rule), mix);
-}
-
-Fragment gain_bias_fragment(const ColorTransform& transform) {
-  kernel::GainBias scale{};
-  for (int c = 0; c < 3; ++c) {
-    scale.gain[c] = transform.m[c][c];
-    scale.bias[c] = transform.m[c][3];
-  }
-  return make_fragment(FragmentKind::Point, embedded::color_fragment, "GainBias", scale);
 }
 
 }  // namespace framelane::ops

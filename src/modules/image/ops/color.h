@@ -2,10 +2,11 @@
 #pragma once
 
 #include <array>
+#include <string>
 #include <string_view>
 
 #include "framelane/image_operation.h"
-#include "framelane/kernel/pixel.h"
+#include "modules/image/ops/fragments/color_fragment.h"
 
 namespace framelane::ops {
 
@@ -13,8 +14,8 @@ namespace framelane::ops {
 using Color = std::array<double, 4>;
 
 /// Takes 8-bit levels (`R,G,B`, `R,G,B,A` or one grey), `#rrggbb`, `#rrggbbaa` or a name. Throws
-/// Error.
-Color parse_color(std::string_view text);
+/// Error, which names `property`.
+Color parse_color(std::string_view text, std::string_view property = "background");
 
 /// Three rows of three gains and a bias.
 struct ColorTransform {
@@ -36,8 +37,14 @@ ColorTransform ycbcr_to_samples(const ImageFormat& format);
 /// or else by the matrix of `to`.
 ColorTransform conversion(const ImageFormat& from, const ImageFormat& to);
 
-/// `color` as a pixel of a layer of `format`.
+/// `color`, which is sRGB, as a pixel of a layer of `format`.
 kernel::Pixel to_pixel(const Color& color, const ImageFormat& format, Layer layer = Layer::Whole);
+
+/// Every variant of MixChannels has the same fields.
+using MixArguments = kernel::MixChannels<3, kernel::AlphaRule::Flatten>;
+MixArguments mix_arguments(const ColorTransform& transform, const Color& background);
+/// The full name of the AlphaRule that the site's formats require.
+std::string alpha_rule(const FragmentSite& site);
 
 /// A point fragment that applies `transform` to the first `inputs` channels. Alpha is kept, made
 /// opaque, or flattened over `background`, as the site's formats require.

@@ -6,6 +6,7 @@
 #include "modules/image/ops/color.h"
 #include "modules/image/ops/cpu/recolor.h"
 #include "modules/image/ops/operation.h"
+#include "modules/image/ops/tone_map.h"
 
 namespace framelane::ops {
 namespace {
@@ -44,30 +45,39 @@ PixelFormatSet output_formats(const Properties& properties) {
 
 bool is_yuv(PixelFormat format) { return info(format).model == ColorModel::Yuv; }
 
+/// What players take a video to have when it does not say.
+ColorMatrix usual_video_matrix(const ImageFormat& format) {
+  return format.width >= 1280 || format.height > 576 ? ColorMatrix::Bt709 : ColorMatrix::Bt601;
+}
+
 class Convert final : public ImageOperation {
  public:
   explicit Convert(const Properties& properties)
       : formats_(output_formats(properties)),
+        negotiates_(properties.has("accept")),
         matrix_(chosen(properties, "matrix", kMatrices)),
         range_(chosen(properties, "range", kRanges)),
         input_matrix_(chosen(properties, "input_matrix", kMatrices)),
         input_range_(chosen(properties, "input_range", kRanges)),
+        tone_map_(properties.text("tone_map")),
         background_(parse_color(properties.text("background"))) {
-    if (formats_.empty() && !matrix_ && !range_ && !input_matrix_ && !input_range_) {
+    if (formats_.empty() && !matrix_ && !range_ && !input_matrix_ && !input_range_ &&
+        tone_map_ == "auto") {
       throw Error("E205", "Convert has no format, matrix or range to convert to",
                   "Give one, for example format=rgb.");
     }
   }
 
   ImageFormat output_format(const ImageFormat& input) const override {
-    const bool keeps_pixels = formats_.empty() || formats_.contains(input.pixels);
-    if (keeps_pixels && !is_yuv(input.pixels)) return input;
-    ImageFormat output{keeps_pixels ? input.pixels : nearest_format(input.pixels, formats_),
-                       input.width, input.height};
-    if (is_yuv(output.pixels)) {
-      const bool from_yuv = is_yuv(input.pixels);
-      output.matrix = matrix_.value_or(from_yuv ? retagged(input).matrix : ColorMatrix::Bt601);
-      output.range = range_.value_or(from_yuv ? retagged(input).range : ColorRange::Limited);
+    const PixelFormat pixels =
+        formats_.empty() ? input.pixels : nearest_format(input.pixels, formats_);
+    ImageFormat output{pixels, input.width, input.height};
+    if (pixels == input.pixels) output = input;
+    output.transfer = keeps_transfer(pixels) ? input.transfer : ColorTransfer::Sdr;
+    if (is_yuv(pixels)) {
+      output.matrix = matrix_.value_or(default_matrix(input, output));
+      output.range =
+          range_.value_or(is_yuv(input.pixels) ? retagged(input).range : ColorRange::Limited);
     }
     return output;
   }
@@ -79,17 +89,40 @@ class Convert final : public ImageOperation {
   bool works_on_layers() const override { return false; }
 
   void run(const ImageView& input, const ImageView& output) const override {
-    cpu::recolor(input, conversion(retagged(input.format), output.format), background_, output);
+    const ImageFormat from = retagged(input.format);
+    if (maps_tones(from, output.format)) return tone_map({from, input.planes}, background_, output);
+    cpu::recolor(input, conversion(from, output.format), with_transfer(background_, from.transfer),
+                 output);
   }
 
   std::vector<Fragment> fragments(const FragmentSite& site) const override {
+    if (maps_tones(site.input, site.output)) {
+      return {tone_map_fragment({retagged(site.input), site.output}, background_)};
+    }
     const bool luma_only = info(site.input.pixels).channels == 1 ||
                            (is_yuv(site.input.pixels) && info(site.output.pixels).channels == 1);
     return {mix_fragment(conversion(retagged(site.input), site.output), luma_only ? 1 : 3, site,
-                         background_)};
+                         with_transfer(background_, site.input.transfer))};
   }
 
  private:
+  bool keeps_transfer(PixelFormat output) const {
+    if (tone_map_ == "auto") return info(output).bits > 8;
+    // Any other picture that kept its tag would be tone-mapped on its way to an image file.
+    return tone_map_ == "off" && !formats_.empty() && info(output).bits == 10;
+  }
+
+  bool maps_tones(const ImageFormat& input, const ImageFormat& output) const {
+    return tone_map_ != "off" && input.transfer != output.transfer;
+  }
+
+  ColorMatrix default_matrix(const ImageFormat& input, const ImageFormat& output) const {
+    if (maps_tones(input, output)) return ColorMatrix::Bt709;
+    if (is_yuv(input.pixels)) return retagged(input).matrix;
+    if (output.transfer != ColorTransfer::Sdr) return ColorMatrix::Bt2020;
+    return negotiates_ ? usual_video_matrix(input) : ColorMatrix::Bt601;
+  }
+
   ImageFormat retagged(ImageFormat input) const {
     if (!is_yuv(input.pixels)) return input;
     input.matrix = input_matrix_.value_or(input.matrix);
@@ -98,10 +131,12 @@ class Convert final : public ImageOperation {
   }
 
   PixelFormatSet formats_;
+  bool negotiates_;
   std::optional<ColorMatrix> matrix_;
   std::optional<ColorRange> range_;
   std::optional<ColorMatrix> input_matrix_;
   std::optional<ColorRange> input_range_;
+  std::string tone_map_;
   Color background_;
 };
 
@@ -126,15 +161,24 @@ PropertySpec format_property() {
 
 ModuleSchema convert_schema() {
   ModuleSchema schema =
-      operation_schema("Convert", "convert", "Changes the pixel format, colour matrix or range.",
+      operation_schema("Convert", "convert",
+                       "Changes the pixel format, colour matrix or range, and maps HDR to SDR.",
                        make_operation<Convert>);
   schema.pins.inputs[0].formats = {};
   schema.properties = {
       format_property(),
-      optional_choice("matrix", kMatrices, "Of a YUV output: a YUV input's, or else bt601."),
+      optional_choice("matrix", kMatrices,
+                      "Of a YUV output: a YUV input's, or else bt601; bt709 once tone-mapped."),
       optional_choice("range", kRanges, "Of a YUV output: a YUV input's, or else limited."),
       optional_choice("input_matrix", kMatrices, "Overrides a YUV input's own matrix tag."),
       optional_choice("input_range", kRanges, "Overrides a YUV input's own range tag."),
+      {.name = "tone_map",
+       .type = PropertyType::Choice,
+       .default_value = "auto",
+       .choices = {"auto", "on", "off"},
+       .choice_aliases = {{"true", "on"}, {"false", "off"}},
+       .help = "Whether HDR (PQ or HLG) becomes SDR. auto does so for an 8-bit output. off takes "
+               "the levels as they are, so that nothing later maps them."},
       {.name = "accept",
        .key_class = KeyClass::Derived,
        .help = "Instead of format, a comma-separated list. An input in it passes; any other "

@@ -16,9 +16,10 @@ constexpr int kMaxOutputPixels = 1 << 30;
 
 /// Those whose planes are images in their own right.
 constexpr PixelFormatSet kPlanewiseFormats{
-    PixelFormat::Gray,    PixelFormat::Gray16,  PixelFormat::Rgb,   PixelFormat::Bgr,
-    PixelFormat::Rgba,    PixelFormat::Bgra,    PixelFormat::Rgb48, PixelFormat::Rgba64,
-    PixelFormat::Yuv444p, PixelFormat::Yuv420p, PixelFormat::Nv12,  PixelFormat::P010};
+    PixelFormat::Gray,     PixelFormat::Gray16,  PixelFormat::Rgb,   PixelFormat::Bgr,
+    PixelFormat::Rgba,     PixelFormat::Bgra,    PixelFormat::Rgb48, PixelFormat::Rgba64,
+    PixelFormat::Yuv444p,  PixelFormat::Yuv420p, PixelFormat::Nv12,  PixelFormat::P010,
+    PixelFormat::Yuv420p10};
 
 }  // namespace
 

@@ -67,6 +67,7 @@ class Resize final : public ImageOperation {
         area_(filter_.name == "area"),
         nearest_(filter_.name == "nearest"),
         antialias_(area_ || (!nearest_ && properties.flag("antialias"))),
+        fast_(properties.flag("fast")),
         mode_(properties.text("mode")),
         background_(parse_color(properties.text("background"))) {
     if (box_ == Size{}) {
@@ -86,12 +87,14 @@ class Resize final : public ImageOperation {
 
   void run(const ImageView& input, const ImageView& output) const override {
     const Layout layout = layout_for(input.format);
+    const bool is_video = !info(input.format.pixels).is_fully_sampled();
+    const auto arithmetic = is_video || fast_ ? cpu::Arithmetic::Fastest : cpu::Arithmetic::Float;
     cpu::for_each_plane(input, output, [&](const auto& from, const auto& to, int plane) {
       if (layout.target.size != layout.output) {
         const kernel::Pixel color = to_pixel(background_, output.format);
         cpu::fill_plane(cpu::in_plane_order(color, output.format.pixels, plane), to);
       }
-      resize_plane(from.part(layout.source), to.part(layout.target));
+      resize_plane(from.part(layout.source), to.part(layout.target), arithmetic);
     });
   }
 
@@ -173,13 +176,14 @@ class Resize final : public ImageOperation {
            from == Size{2 * to.width, 2 * to.height};
   }
 
-  void resize_plane(const cpu::PlaneView& from, const cpu::PlaneView& to) const {
+  void resize_plane(const cpu::PlaneView& from, const cpu::PlaneView& to,
+                    cpu::Arithmetic arithmetic) const {
     if (from.size == to.size) return cpu::copy_plane(from, to);
     if (halves(from.size, to.size) && !from.has_alpha()) return cpu::halve_plane(from, to);
     const kernel::ResizeAxis across = axis(from.size.width, to.size.width);
     const kernel::ResizeAxis down = axis(from.size.height, to.size.height);
     if (nearest_) return cpu::pick_nearest(from, across, down, to);
-    cpu::resample_plane(from, across, down, filter_.weight, to);
+    cpu::resample_plane(from, across, down, filter_.weight, to, arithmetic);
   }
 
   Fragment resize_fragment(Size from, Size to, bool alpha) const {
@@ -205,6 +209,7 @@ class Resize final : public ImageOperation {
   bool area_;
   bool nearest_;
   bool antialias_;
+  bool fast_;
   std::string mode_;
   Color background_;
 };
@@ -225,6 +230,12 @@ ModuleSchema resize_schema() {
        .type = PropertyType::Bool,
        .default_value = true,
        .help = "Widens the linear, cubic and lanczos filters when shrinking."},
+      {.name = "fast",
+       .type = PropertyType::Bool,
+       .default_value = false,
+       .help =
+           "Lets the CPU filter any 8-bit picture in 16-bit arithmetic, as it does video. A few "
+           "samples then differ by one level."},
       {.name = "mode",
        .type = PropertyType::Choice,
        .default_value = "stretch",

@@ -5,7 +5,7 @@
 #define HWY_TARGET_INCLUDE "modules/image/ops/cpu/color_rows.cpp"
 #include <hwy/foreach_target.h>
 
-#include "modules/image/ops/cpu/simd-inl.h"
+#include "modules/image/ops/cpu/fixed_mix-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace framelane::ops::cpu::HWY_NAMESPACE {
@@ -62,36 +62,8 @@ void merge_channels(const ChannelRows& in, size_t count, int channels, int bytes
   kKernels[bytes - 1][channels - 2](in, count, out);
 }
 
-// 8-bit samples go twice as fast in 16-bit lanes, to within a tenth of a level. They are centred on
-// mid-grey and held in 1/256 of a level, gains in 1/8192, and so products in 1/64 of a level.
-using FixedTag = hn::ScalableTag<int16_t>;
-using ByteTag = hn::Rebind<uint8_t, FixedTag>;
-using MatrixRow = std::array<float, 4>;
-
-float centred_bias(const MatrixRow& row) { return row[3] + 128 * (row[0] + row[1] + row[2] - 1); }
-
-bool fits_fixed_point(const MatrixRow& row) {
-  const float gains = std::abs(row[0]) + std::abs(row[1]) + std::abs(row[2]);
-  return 128 * gains + std::abs(centred_bias(row)) < 510;
-}
-
-HWY_INLINE hn::Vec<FixedTag> fixed_gain(float gain) {
-  return hn::Set(FixedTag(), std::lrint(gain * 8192));
-}
-
-/// Includes the half level that rounds the result.
-HWY_INLINE hn::Vec<FixedTag> fixed_bias(const MatrixRow& row) {
-  return hn::Set(FixedTag(), std::lrint((centred_bias(row) + 0.5F) * 64));
-}
-
-HWY_INLINE hn::Vec<FixedTag> load_fixed(const uint8_t* from) {
-  const FixedTag d;
-  return hn::ShiftLeft<8>(hn::Sub(hn::PromoteTo(d, hn::LoadU(ByteTag(), from)), hn::Set(d, 128)));
-}
-
 HWY_INLINE void store_fixed(hn::Vec<FixedTag> sum, uint8_t* to) {
-  const auto levels = hn::Add(hn::ShiftRight<6>(sum), hn::Set(FixedTag(), 128));
-  hn::StoreU(hn::DemoteTo(ByteTag(), levels), ByteTag(), to);
+  hn::StoreU(hn::DemoteTo(ByteTag(), levels_of(sum)), ByteTag(), to);
 }
 
 void scale_fixed(const PlaneView& in, const MatrixRow& row, const PlaneView& out) {
@@ -108,19 +80,9 @@ void scale_fixed(const PlaneView& in, const MatrixRow& row, const PlaneView& out
 
 template <int kOutputs>
 void mix_fixed(const ChannelMix& mix, ChannelRows in, size_t count, WritableChannelRows out) {
-  hn::Vec<FixedTag> matrix[kOutputs][4];
-  for (int row = 0; row < kOutputs; ++row) {
-    for (int c = 0; c < 3; ++c) matrix[row][c] = fixed_gain(mix.matrix[row][c]);
-    matrix[row][3] = fixed_bias(mix.matrix[row]);
-  }
+  const FixedMix<kOutputs> fixed(mix);
   cover(count, hn::Lanes(FixedTag()), [&](size_t i) HWY_ATTR {
-    hn::Vec<FixedTag> v[3];
-    for (int c = 0; c < 3; ++c) v[c] = load_fixed(in[c] + i);
-    for (int row = 0; row < kOutputs; ++row) {
-      auto sum = matrix[row][3];
-      for (int c = 0; c < 3; ++c) sum = hn::Add(sum, hn::MulFixedPoint15(v[c], matrix[row][c]));
-      store_fixed(sum, out[row] + i);
-    }
+    fixed.at(in, i, [&](int row, auto sum) HWY_ATTR { store_fixed(sum, out[row] + i); });
   });
 }
 
@@ -175,9 +137,7 @@ void mix_rows(ChannelMix mix, ChannelRows in, size_t count, WritableChannelRows 
 
 void mix_channels(const ChannelMix& mix, const ChannelRows& in, size_t count,
                   const WritableChannelRows& out) {
-  if (mix.from.bytes == 1 && mix.to.bytes == 1 && !mix.background &&
-      count >= hn::Lanes(FixedTag()) &&
-      std::all_of(mix.matrix.begin(), mix.matrix.end(), fits_fixed_point)) {
+  if (mixes_in_fixed_point(mix, count)) {
     return mix.outputs == 1 ? mix_fixed<1>(mix, in, count, out) : mix_fixed<3>(mix, in, count, out);
   }
   static constexpr decltype(&mix_rows<uint8_t, uint8_t>) kKernels[2][2] = {

@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 
+#include "modules/image/ops/color.h"
 #include "modules/image/ops/cpu/plane_view.h"
 
 namespace framelane::ops::cpu {
@@ -29,6 +30,15 @@ struct ChannelMix {
   /// If set, in input levels, the fourth input is alpha and the colour goes over this first.
   std::optional<std::array<float, 3>> background;
 };
+
+inline ChannelMix in_levels(const ColorTransform& transform, Depth from, Depth to, int outputs) {
+  ChannelMix mix{.from = from, .to = to, .outputs = outputs};
+  for (int row = 0; row < 3; ++row) {
+    for (int c = 0; c < 3; ++c) mix.matrix[row][c] = transform.m[row][c] * to.max / from.max;
+    mix.matrix[row][3] = transform.m[row][3] * to.max;
+  }
+  return mix;
+}
 
 void mix_channels(const ChannelMix& mix, const ChannelRows& in, size_t count,
                   const WritableChannelRows& out);

@@ -4,8 +4,11 @@
 #include <cmath>
 #include <list>
 #include <numeric>
+#include <optional>
 #include <tuple>
 
+#include "modules/image/ops/cpu/band_resample.h"
+#include "modules/image/ops/cpu/byte_resample.h"
 #include "modules/image/ops/cpu/filter_rows.h"
 
 namespace framelane::ops::cpu {
@@ -31,11 +34,36 @@ FilterTable make_table(const kernel::ResizeAxis& axis, FilterWeight weight) {
   return table;
 }
 
+/// One axis of a resize, in each form that has been asked for.
+class AxisTables {
+ public:
+  explicit AxisTables(FilterTable table) : table_(std::move(table)) {}
+
+  const FilterTable& plain() const { return table_; }
+
+  /// For one or two channels.
+  const ShuffleTable& shuffles(int channels) {
+    std::optional<ShuffleTable>& kept = shuffles_[channels - 1];
+    if (!kept) kept = make_shuffle_table(table_, channels);
+    return *kept;
+  }
+
+  FixedFilter fixed() {
+    if (doubled_.empty()) doubled_ = doubled_weights(table_);
+    return {table_, doubled_};
+  }
+
+ private:
+  FilterTable table_;
+  std::vector<uint32_t> doubled_;
+  std::array<std::optional<ShuffleTable>, 2> shuffles_;
+};
+
 /// From this thread's most recently used tables, so it outlives the next call.
-const FilterTable& table_for(const kernel::ResizeAxis& axis, FilterWeight weight) {
+AxisTables& tables_for(const kernel::ResizeAxis& axis, FilterWeight weight) {
   constexpr size_t kKeptTables = 8;
   using Key = std::tuple<int, int, int, int, FilterWeight>;
-  thread_local std::list<std::pair<Key, FilterTable>> recent;
+  thread_local std::list<std::pair<Key, AxisTables>> recent;
 
   const Key key{axis.input, axis.output, axis.reach, axis.plateau, weight};
   const auto found = std::find_if(recent.begin(), recent.end(),
@@ -115,12 +143,8 @@ void blur_in_floats(const PlaneView& in, std::span<const float> weights, const P
   }
 }
 
-}  // namespace
-
-void resample_plane(const PlaneView& in, const kernel::ResizeAxis& across,
-                    const kernel::ResizeAxis& down, FilterWeight weight, const PlaneView& out) {
-  const FilterTable& columns = table_for(across, weight);
-  const FilterTable& lines = table_for(down, weight);
+void resample_in_floats(const PlaneView& in, const FilterTable& columns, const FilterTable& lines,
+                        const PlaneView& out) {
   const size_t input_floats = Band::floats(in.row_samples());
   float* memory = scratch<float>(input_floats + Band::floats(out.row_samples()));
   const Band summed{memory, in.row_samples()};
@@ -136,6 +160,28 @@ void resample_plane(const PlaneView& in, const kernel::ResizeAxis& across,
     resample_band(summed, columns, in.channels, result);
     for (int i = 0; i < count; ++i) store_row(result.row(i), out, top + i);
   }
+}
+
+}  // namespace
+
+void resample_plane(const PlaneView& in, const kernel::ResizeAxis& across,
+                    const kernel::ResizeAxis& down, FilterWeight weight, const PlaneView& out,
+                    Arithmetic arithmetic) {
+  AxisTables& columns = tables_for(across, weight);
+  AxisTables& rows = tables_for(down, weight);
+  const FilterTable& lines = rows.plain();
+  const bool takes_words = arithmetic == Arithmetic::Fastest && in.depth.bytes == 1;
+  if (takes_words && in.channels <= 2 && lines.taps <= kMostByteTaps &&
+      std::min(in.row_samples(), out.row_samples()) >= ShuffleTable::kWindow) {
+    const ShuffleTable& shuffles = columns.shuffles(in.channels);
+    if (shuffles.taps > 0) return resample_bytes(in, shuffles, lines, out);
+  }
+  if (takes_words && !in.has_alpha() &&
+      std::max(columns.plain().taps, lines.taps) <= kMostBandTaps &&
+      in.row_samples() >= kNarrowestBandInput && out.row_samples() >= kNarrowestBandOutput) {
+    return resample_in_bands(in, columns.fixed(), rows.fixed(), out);
+  }
+  resample_in_floats(in, columns.plain(), lines, out);
 }
 
 void halve_plane(const PlaneView& in, const PlaneView& out) {

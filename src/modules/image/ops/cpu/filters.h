@@ -11,8 +11,12 @@ namespace framelane::ops::cpu {
 /// The `weight` function of one of the filters in resize_fragment.h.
 using FilterWeight = float (*)(const kernel::ResizeAxis&, int distance);
 
+/// The fastest may be a fifth of a level from floating point.
+enum class Arithmetic { Float, Fastest };
+
 void resample_plane(const PlaneView& in, const kernel::ResizeAxis& across,
-                    const kernel::ResizeAxis& down, FilterWeight weight, const PlaneView& out);
+                    const kernel::ResizeAxis& down, FilterWeight weight, const PlaneView& out,
+                    Arithmetic arithmetic);
 
 /// Averages blocks of two by two. The plane has no alpha.
 void halve_plane(const PlaneView& in, const PlaneView& out);

@@ -23,7 +23,7 @@ struct Depth {
 
 inline Depth depth_of(PixelFormat format) {
   const PixelFormatInfo& about = info(format);
-  return {about.sample_bytes(), about.sample_bytes() * 8 - about.bits, (1 << about.bits) - 1};
+  return {about.sample_bytes(), about.unused_low_bits, (1 << about.bits) - 1};
 }
 
 inline bool stores_blue_first(PixelFormat format) {

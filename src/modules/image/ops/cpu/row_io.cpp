@@ -7,13 +7,14 @@
 namespace framelane::ops::cpu {
 namespace {
 
-enum class Packing { Planar, Interleaved, Chroma420, Chroma422, Bayer };
+/// Subsampled has its chroma apart from its luma; Paired is YUYV and UYVY.
+enum class Packing { Planar, Interleaved, Subsampled, Paired, Bayer };
 
 Packing packing_of(const PixelFormatInfo& about) {
   if (about.model == ColorModel::Bayer) return Packing::Bayer;
   if (about.model == ColorModel::Rgb) return Packing::Interleaved;
   if (about.is_fully_sampled()) return Packing::Planar;
-  return about.plane_count == 1 ? Packing::Chroma422 : Packing::Chroma420;
+  return about.plane_count == 1 ? Packing::Paired : Packing::Subsampled;
 }
 
 /// The channel that a Bayer format samples at (x, y).
@@ -47,10 +48,10 @@ ChannelRows RowReader::read(int y) {
   switch (packing_of(about_)) {
     case Packing::Interleaved:
       return read_interleaved(y);
-    case Packing::Chroma420:
-      return read_420(y);
-    case Packing::Chroma422:
-      return read_422(y);
+    case Packing::Subsampled:
+      return read_subsampled(y);
+    case Packing::Paired:
+      return read_paired(y);
     case Packing::Bayer:
       return read_bayer(y);
     case Packing::Planar:
@@ -69,18 +70,26 @@ ChannelRows RowReader::read_interleaved(int y) {
   return {scratch_[0], scratch_[1], scratch_[2], scratch_[3]};
 }
 
-ChannelRows RowReader::read_420(int y) {
-  if (y % 2 == 0 && about_.plane_count == 3) {
-    repeat_chroma(image_.planes[1].row(y / 2), image_.planes[2].row(y / 2));
-  } else if (y % 2 == 0) {
-    split_channels(image_.planes[1].row(y / 2), half_width(image_), 2, depth_.bytes,
-                   {scratch_[kReaderHalfU], scratch_[kReaderHalfV]});
-    repeat_chroma(scratch_[kReaderHalfU], scratch_[kReaderHalfV]);
+ChannelRows RowReader::read_as_sampled(int y) {
+  const auto& planes = image_.planes;
+  const int shift = about_.planes[1].shift_y;
+  if (about_.plane_count == 3) {
+    return {planes[0].row(y), planes[1].row(y >> shift), planes[2].row(y >> shift)};
   }
-  return {image_.planes[0].row(y), scratch_[1], scratch_[2]};
+  if ((y & shift) == 0) {
+    split_channels(planes[1].row(y >> shift), half_width(image_), 2, depth_.bytes,
+                   {scratch_[kReaderHalfU], scratch_[kReaderHalfV]});
+  }
+  return {planes[0].row(y), scratch_[kReaderHalfU], scratch_[kReaderHalfV]};
 }
 
-ChannelRows RowReader::read_422(int y) {
+ChannelRows RowReader::read_subsampled(int y) {
+  const ChannelRows rows = read_as_sampled(y);
+  if ((y & about_.planes[1].shift_y) == 0) repeat_chroma(rows[1], rows[2]);
+  return {rows[0], scratch_[1], scratch_[2]};
+}
+
+ChannelRows RowReader::read_paired(int y) {
   uint8_t* chroma = scratch_[3];
   WritableChannelRows stored{scratch_[0], chroma};
   if (about_.format == PixelFormat::Uyvy) std::swap(stored[0], stored[1]);
@@ -135,9 +144,9 @@ RowWriter::RowWriter(const ImageView& image, ScratchRows scratch)
 
 WritableChannelRows RowWriter::buffers(int y) const {
   const Packing packing = packing_of(about_);
-  const int set = packing == Packing::Chroma420 ? 4 * (y % 2) : 0;
+  const int set = packing == Packing::Subsampled ? 4 * (y % 2) : 0;
   WritableChannelRows rows{scratch_[set], scratch_[set + 1], scratch_[set + 2], scratch_[set + 3]};
-  if (packing == Packing::Chroma420) rows[0] = image_.planes[0].row(y);
+  if (packing == Packing::Subsampled) rows[0] = image_.planes[0].row(y);
   if (packing == Packing::Planar) {
     for (int c = 0; c < about_.plane_count; ++c) rows[c] = image_.planes[c].row(y);
   }
@@ -153,17 +162,21 @@ void RowWriter::write(int y, ChannelRows rows) {
       if (stores_blue_first(about_.format)) std::swap(rows[0], rows[2]);
       return merge_channels(rows, image_.format.width, about_.channels, depth_.bytes,
                             image_.planes[0].row(y));
-    case Packing::Chroma420:
-      return write_420(y, rows);
-    case Packing::Chroma422:
-      return write_422(y, rows);
+    case Packing::Subsampled:
+      return write_subsampled(y, rows);
+    case Packing::Paired:
+      return write_paired(y, rows);
     case Packing::Bayer:
       return write_bayer(y, rows);
   }
 }
 
-void RowWriter::write_420(int y, const ChannelRows& rows) {
+void RowWriter::write_subsampled(int y, const ChannelRows& rows) {
   copy_row(rows[0], image_.planes[0].row(y));
+  if (about_.planes[1].shift_y == 0) {
+    for (const int c : {1, 2}) average(rows[c], rows[c], image_.planes[c].row(y));
+    return;
+  }
   const WritableChannelRows upper = buffers(y - y % 2);
   if (y % 2 == 0) {
     copy_row(rows[1], upper[1]);
@@ -180,7 +193,7 @@ void RowWriter::write_420(int y, const ChannelRows& rows) {
   }
 }
 
-void RowWriter::write_422(int y, const ChannelRows& rows) {
+void RowWriter::write_paired(int y, const ChannelRows& rows) {
   uint8_t* luma = scratch_[0];
   uint8_t* chroma = scratch_[3];
   copy_row(rows[0], luma);

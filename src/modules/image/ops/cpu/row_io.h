@@ -25,11 +25,13 @@ class RowReader {
   Depth depth() const { return depth_; }
   /// Rows are read in order from the top. The result lasts until the next call.
   ChannelRows read(int y);
+  /// Instead of read(), for a subsampled format with several planes: chroma is not repeated.
+  ChannelRows read_as_sampled(int y);
 
  private:
   ChannelRows read_interleaved(int y);
-  ChannelRows read_420(int y);
-  ChannelRows read_422(int y);
+  ChannelRows read_subsampled(int y);
+  ChannelRows read_paired(int y);
   ChannelRows read_bayer(int y);
   void repeat_chroma(const uint8_t* u, const uint8_t* v);
 
@@ -52,8 +54,8 @@ class RowWriter {
   void write(int y, ChannelRows rows);
 
  private:
-  void write_420(int y, const ChannelRows& rows);
-  void write_422(int y, const ChannelRows& rows);
+  void write_subsampled(int y, const ChannelRows& rows);
+  void write_paired(int y, const ChannelRows& rows);
   void write_bayer(int y, const ChannelRows& rows);
   void copy_row(const uint8_t* from, uint8_t* to) const;
   void average(const uint8_t* upper, const uint8_t* lower, uint8_t* out) const;
