@@ -1,0 +1,72 @@
+#include "modules/video/av/packet.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "framelane/diagnostic.h"
+
+namespace framelane::video {
+namespace {
+
+const AVCodecDescriptor& video_codec_of(const FrameData& frame) {
+  const auto* encoded = std::get_if<EncodedFormat>(&frame.payload.format);
+  std::string name = encoded != nullptr ? encoded->codec : "";
+  const bool starts_as_jpeg = encoded != nullptr && encoded->size > 2 &&
+                              frame.payload.bytes()[0] == 0xFF && frame.payload.bytes()[1] == 0xD8;
+  if (starts_as_jpeg) name = "mjpeg";
+  const AVCodecDescriptor* codec = avcodec_descriptor_get_by_name(name.c_str());
+  if (codec == nullptr || codec->type != AVMEDIA_TYPE_VIDEO) {
+    throw Error("E760",
+                fmt::format("the frame holds {}; expected a packet of video",
+                            name.empty() ? "something unknown" : name),
+                "Read a video with VideoReader.");
+  }
+  return *codec;
+}
+
+}  // namespace
+
+Frame to_frame(Packet packet, FrameInfo info) {
+  const AVPacket& data = *packet.data;
+  const AVRational time_base = packet.track->time_base;
+  const int64_t time = data.pts != AV_NOPTS_VALUE ? data.pts : data.dts;
+  info.timestamp_ns = time != AV_NOPTS_VALUE ? to_nanoseconds(time, time_base) : 0;
+  info.duration_ns = to_nanoseconds(data.duration, time_base);
+  info.opaque = !packet.is_video();
+  info.auxiliary = info.opaque || packet.is_hidden();
+
+  const auto size = static_cast<size_t>(data.size);
+  auto buffer = std::make_shared<Buffer>(
+      Buffer::Description{.data = data.data, .size = size, .read_only = true},
+      [owner = packet.data] {});
+  const EncodedFormat format{codec_name(packet.track->parameters->codec_id), size};
+  FrameData frame{.info = std::move(info), .payload = Payload::wrap(format, std::move(buffer))};
+  frame.attach(std::make_shared<const Packet>(std::move(packet)));
+  return make_frame(std::move(frame));
+}
+
+Packet PacketAdapter::packet_of(const Frame& frame) {
+  if (const auto* own = frame->find<Packet>()) return *own;
+  const AVCodecDescriptor& codec = video_codec_of(*frame);
+  if (!track_ || track_->parameters->codec_id != codec.id) {
+    auto track = std::make_shared<Track>();
+    track->parameters->codec_type = AVMEDIA_TYPE_VIDEO;
+    track->parameters->codec_id = codec.id;
+    track_ = std::move(track);
+  }
+  const std::span<const uint8_t> bytes = frame->payload.bytes();
+  AvPacket data = new_packet();
+  if (!std::in_range<int>(bytes.size()) ||
+      av_new_packet(data.get(), static_cast<int>(bytes.size())) < 0) {
+    throw std::bad_alloc();
+  }
+  std::ranges::copy(bytes, data->data);
+  data->pts = data->dts = frame->info.timestamp_ns;
+  data->duration = frame->info.duration_ns;
+  if ((codec.props & AV_CODEC_PROP_INTRA_ONLY) != 0) data->flags |= AV_PKT_FLAG_KEY;
+  return {track_, std::move(data)};
+}
+
+}  // namespace framelane::video

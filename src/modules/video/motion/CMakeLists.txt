@@ -1,0 +1,1 @@
+target_sources(framelane-video PRIVATE motion_vector_extractor.cpp motion_vectors.cpp)

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "modules/video/read/clip.h"
+#include "modules/video/read/video_inputs.h"
+
+namespace framelane::video {
+
+struct ClipSourceOptions {
+  VideoInputs inputs;
+  ClipOptions clip;
+  int streams = 1;  ///< How many files are open at once.
+  uint32_t first_stream = 0;
+  bool sound = true;
+  bool autorotate = true;
+  bool realtime = false;
+  double timeout_seconds = 0;  ///< For a web server that stays silent.
+};
+
+/// Sends each input as a stream, taking a picture from each open one in turn. Knows the command
+/// `seek`.
+std::unique_ptr<Step> make_clip_source(ClipSourceOptions options);
+
+}  // namespace framelane::video

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "modules/io/output_file.h"
+#include "modules/video/write/muxer.h"
+
+namespace framelane::video {
+
+enum class Naming { OncePlayable, OnceComplete };
+
+/// A video file that grows under its name. It gets that name, and replaces an older file, only once
+/// it plays: at its first flush, or in close(). It is under an exclusive flock() until it is
+/// closed. Calls throw as OutputFile's and Muxer's do, and after that only the destructor may
+/// follow.
+class VideoFile {
+ public:
+  /// Makes missing folders. Null when the file exists and the policy is to skip it. The descriptor
+  /// and the name in `options` are set here, and its `on_playable` is called once the file has its
+  /// name.
+  static std::unique_ptr<VideoFile> open(const std::string& path, const io::OverwritePolicy& policy,
+                                         MuxerOptions options,
+                                         Naming naming = Naming::OncePlayable);
+
+  /// Use open().
+  VideoFile(std::unique_ptr<io::OutputFile> file, MuxerOptions options)
+      : file_(std::move(file)), muxer_(std::move(options)) {}
+
+  bool can_continue_with(const Packet& packet) const { return muxer_.can_continue_with(packet); }
+  void write(const Packet& packet) { muxer_.write(packet); }
+  /// False, with nothing left behind, if no key frame came.
+  bool close();
+
+ private:
+  std::unique_ptr<io::OutputFile> file_;
+  Muxer muxer_;
+};
+
+}  // namespace framelane::video
