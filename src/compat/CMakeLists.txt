@@ -7,3 +7,5 @@ target_link_libraries(framelane-unpaper PUBLIC framelane-core PRIVATE framelane-
 # These tables are built once, and compile several times faster unoptimised.
 set_source_files_properties(unpaper/run_options.cpp unpaper/stage_options.cpp
                             PROPERTIES COMPILE_OPTIONS -O0)
+
+add_subdirectory(sima)

@@ -1,0 +1,1 @@
+target_sources(framelane-vision PRIVATE detect.cpp)

@@ -1,0 +1,10 @@
+if(NOT TARGET framelane-draw)
+  return()
+endif()
+
+framelane_add_test(draw SOURCES painting_test.cpp LIBRARIES framelane-draw-parts LABELS engine)
+target_compile_options(test-draw PRIVATE -ffp-contract=off)
+if(FRAMELANE_HAVE_CUDA)
+  target_link_libraries(test-draw PRIVATE framelane-draw-program framelane-kernel-compiler)
+  target_compile_definitions(test-draw PRIVATE FRAMELANE_HAVE_CUDA)
+endif()
