@@ -12,12 +12,19 @@ add_executable(framelane-samples samples.cpp)
 target_link_libraries(framelane-samples PRIVATE framelane-pictures fmt::fmt)
 
 add_executable(framelane-bench
-  chain.cpp file_job.cpp hops.cpp main.cpp photo_job.cpp photos.cpp photos_cpu.cpp process.cpp
-  replay.cpp result.cpp scan.cpp scan_cpu.cpp timing.cpp warm_runs.cpp)
+  chain.cpp contender.cpp crowd.cpp file_job.cpp hops.cpp infer.cpp main.cpp payloads.cpp
+  photo_job.cpp photos.cpp photos_cpu.cpp pose.cpp process.cpp replay.cpp result.cpp scan.cpp
+  scan_cpu.cpp timing.cpp track.cpp video.cpp video_cpu.cpp video_job.cpp video_set.cpp
+  warm_runs.cpp)
 target_link_libraries(framelane-bench PRIVATE
   framelane framelane-core framelane-pictures CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 # Argument parsing and JSON are never timed, and compile several times faster unoptimised.
 set_source_files_properties(main.cpp result.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+if(TARGET framelane-cudnn-engine)
+  add_executable(framelane-infer-replays infer_replays.cpp)
+  target_link_libraries(framelane-infer-replays PRIVATE framelane-cudnn-engine framelane-infer-parts)
+endif()
 
 file(GLOB peers CONFIGURE_DEPENDS peers/*.*)
 file(COPY ${peers} DESTINATION ${PROJECT_BINARY_DIR}/share/framelane/bench)

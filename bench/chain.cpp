@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "picture.h"
+#include "payloads.h"
 #include "process.h"
 #include "replay.h"
 #include "workloads.h"
@@ -39,37 +39,6 @@ Payload random_frame(uint64_t seed, MemoryPool& pool) {
   return frame;
 }
 
-Picture expected_result(uint64_t seed) {
-  const Payload frame = random_frame(seed, host_pool());
-  Picture rgb{kInput.width, kInput.height};
-  for (int y = 0; y < rgb.height; ++y) {
-    for (int x = 0; x < rgb.width; ++x) {
-      const uint8_t* chroma = frame.planes[1].row(y / 2) + x / 2 * 2;
-      const double luma = (frame.planes[0].row(y)[x] - 16) * 255.0 / 219;
-      const double u = (chroma[0] - 128) * 255.0 / 224;
-      const double v = (chroma[1] - 128) * 255.0 / 224;
-      rgb.at(x, y)[0] = to_sample(luma + 1.5748 * v);
-      rgb.at(x, y)[1] = to_sample(luma - 0.1873 * u - 0.4681 * v);
-      rgb.at(x, y)[2] = to_sample(luma + 1.8556 * u);
-    }
-  }
-  return halve_blur_adjust(rgb);
-}
-
-Payload copy_to(MemoryType memory, const Payload& from) {
-  Device& device = open_cuda_device();
-  const ImageFormat format = from.image().format;
-  Payload to = Payload::allocate(format, device.pool(memory));
-  const auto stream = device.create_stream();
-  if (from.buffer->ready()) stream->wait(*from.buffer->ready());
-  for (int plane = 0; plane < info(format.pixels).plane_count; ++plane) {
-    stream->copy({to.planes[plane], from.planes[plane], format.row_bytes(plane),
-                  format.plane_height(plane)});
-  }
-  stream->record()->wait();
-  return to;
-}
-
 Replay make_replay(int frames, bool on_gpu) {
   const PinMemory memory = on_gpu ? PinMemory::CudaDevice : PinMemory::Host;
   Replay replay{
@@ -91,18 +60,6 @@ Replay make_replay(int frames, bool on_gpu) {
   return replay;
 }
 
-double psnr_of(const Payload& result, const Picture& expected) {
-  const Payload readable =
-      is_host_readable(result.memory()) ? result : copy_to(MemoryType::HostPinned, result);
-  const ImageView view = readable.image();
-  if (view.format.pixels != PixelFormat::Rgb) return 0;
-  Picture picture{view.format.width, view.format.height};
-  for (int y = 0; y < picture.height; ++y) {
-    std::memcpy(picture.at(0, y), view.planes[0].row(y), view.format.row_bytes(0));
-  }
-  return psnr(picture, expected);
-}
-
 void add_row(Result& result, Row row, const Replay& replay, int count, const Options& options) {
   Replay::Run run = replay.run(count, options.run);
   for (int repeat = 0; repeat < options.repeats; ++repeat) {
@@ -114,7 +71,8 @@ void add_row(Result& result, Row row, const Replay& replay, int count, const Opt
     row.note = fmt::format("{} kernel and {} graph launches", totals[Counter::KernelLaunches],
                            totals[Counter::GraphLaunches]);
   }
-  const double quality = psnr_of(run.last->payload, expected_result((count - 1) % kDistinctFrames));
+  const Payload last_input = random_frame((count - 1) % kDistinctFrames, host_pool());
+  const double quality = psnr_of(run.last.front()->payload, halve_blur_adjust(to_rgb(last_input)));
   result.checks.push_back(
       {fmt::format("{}: {} of {} frames in order; the last has a PSNR of {:.1f} dB (at least {})",
                    row.name, run.frames_in_order, count, quality, kLeastPsnr),

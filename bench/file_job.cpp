@@ -72,7 +72,7 @@ fs::path input_file(const std::string& input, const std::string& name) {
   fs::path path = fs::is_directory(input) ? fs::path(input) / name : fs::path(input);
   if (!fs::is_regular_file(path)) {
     throw std::runtime_error(fmt::format(
-        "{} is not a file; give --input a picture or a folder that holds {}", path.string(), name));
+        "{} is not a file; give --input a file or a folder that holds {}", path.string(), name));
   }
   return path;
 }

@@ -23,8 +23,13 @@ using Workload = Result (*)(const Options&);
 void declare_arguments(CLI::App& app, Request& request) {
   Options& options = request.options;
   app.add_option("workload", request.workload, "Without one, all that can run here")
-      ->check(CLI::IsMember({"photos", "photos-cpu", "scan", "scan-cpu", "chain", "hops"}));
-  app.add_option("--input", options.input, "A picture, or a folder with photo.jpg and page.jpg")
+      ->check(CLI::IsMember({"photos", "photos-cpu", "scan", "scan-cpu", "video", "video-cpu",
+                             "chain", "hops", "infer", "track", "track-cpu", "pose"}));
+  app.add_option("--input", options.input,
+                 "A file, or a folder with photo.jpg, page.jpg, street.mp4 and crowd.mp4")
+      ->check(CLI::ExistingPath);
+  app.add_option("--model", options.model,
+                 "For infer and pose: an ONNX file, or a folder with MoveNet; by default --input")
       ->check(CLI::ExistingPath);
   app.add_option("--count", options.count, "Frames in a timed run")
       ->check(CLI::Range(1, 100'000'000));
@@ -51,23 +56,39 @@ DeviceChoice choose_device(const Request& request) {
     open_cuda_device();
     return DeviceChoice::Cuda;
   } catch (const Error& error) {
-    if (request.device == "cuda" || request.workload == "chain") throw;
+    if (request.device == "cuda" || request.workload == "chain" || request.workload == "infer")
+      throw;
     fmt::print(stderr, "Leaving out the GPU workloads: {}\n", error.diagnostic().message);
     return DeviceChoice::Cpu;
   }
 }
 
-std::vector<Workload> choose_workloads(const std::string& name, bool on_gpu) {
+std::vector<Workload> choose_workloads(const std::string& name, const Options& options) {
+  const bool on_gpu = options.on_gpu();
   if (name == "photos") return {on_gpu ? run_photos_on_gpu : run_photos_on_cpu};
   if (name == "photos-cpu") return {run_photos_on_cpu};
   if (name == "chain") return {run_chain};
+  if (name == "infer") return {run_infer_one_frame, run_infer_batch};
   if (name == "hops") return {run_hops};
   if (name == "scan-cpu") return {run_scan_with_defaults, run_scan_as_ocrmypdf};
   if (name == "scan" && on_gpu) return {run_scan_batch};
   if (name == "scan") return {run_scan_with_defaults, run_scan_as_ocrmypdf, run_scan_batch};
+  if (name == "video" && on_gpu) return {run_one_video, run_many_videos};
+  if (name == "video" || name == "video-cpu") return {run_video_on_cpu};
+  if (name == "track" && on_gpu) return {run_one_tracker, run_many_trackers, run_tracker_on_cpu};
+  if (name == "track" || name == "track-cpu") return {run_tracker_on_cpu};
+  if (name == "pose" && on_gpu) return {run_one_pose_stream, run_many_pose_streams};
+  if (name == "pose") return {run_one_pose_stream};
   std::vector<Workload> all{run_photos_on_cpu, run_scan_with_defaults, run_scan_as_ocrmypdf,
-                            run_scan_batch, run_hops};
-  if (on_gpu) all.insert(all.begin(), {run_photos_on_gpu, run_chain});
+                            run_scan_batch,    run_video_on_cpu,       run_tracker_on_cpu,
+                            run_hops};
+  if (!on_gpu) return all;
+  all.insert(all.begin(), {run_photos_on_gpu, run_chain, run_one_video, run_many_videos,
+                           run_one_tracker, run_many_trackers});
+  if (find_model(options).empty()) return all;
+  all.insert(all.end(), {run_infer_one_frame, run_infer_batch});
+  if (std::filesystem::is_directory(options.input) && has_crowd_video(options))
+    all.insert(all.end(), {run_one_pose_stream, run_many_pose_streams});
   return all;
 }
 
@@ -75,7 +96,7 @@ std::vector<Workload> choose_workloads(const std::string& name, bool on_gpu) {
 int run_workloads(const Request& request) {
   std::vector<Result> results;
   int status = 0;
-  for (const Workload workload : choose_workloads(request.workload, request.options.on_gpu())) {
+  for (const Workload workload : choose_workloads(request.workload, request.options)) {
     try {
       results.push_back(workload(request.options));
       if (!results.back().is_correct()) status = kFailed;

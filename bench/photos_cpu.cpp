@@ -5,16 +5,12 @@
 #include <functional>
 #include <stdexcept>
 
+#include "contender.h"
 #include "photo_job.h"
 #include "timing.h"
 
 namespace framelane::bench {
 namespace {
-
-struct Contender {
-  Row row;
-  std::vector<CommandLine> commands;  ///< Run side by side. Empty when it cannot run.
-};
 
 CommandLine words(const std::string& line) {
   CommandLine command{""};
@@ -26,18 +22,6 @@ CommandLine words(const std::string& line) {
     }
   }
   return command;
-}
-
-Contender framelane(Row row, const std::string& line, const Options& options) {
-  CommandLine command{framelane_program(),
-                      "run",
-                      line,
-                      "--device",
-                      "cpu",
-                      "--threads",
-                      std::to_string(options.run.threads)};
-  if (!options.disabled.empty()) command.insert(command.end(), {"--disable", options.disabled});
-  return {std::move(row), {command}};
 }
 
 /// For programs that decode JPEG on one thread: a process a core, each with its share of files.
@@ -90,19 +74,6 @@ Contender python(const std::string& name, const std::string& module, const std::
       {{*interpreter, peer_script(script), std::to_string(job.count()), std::to_string(threads)}}};
 }
 
-void run_once(Contender& contender, const PhotoJob& job) {
-  if (contender.commands.empty()) return;
-  job.clear_output();
-  const Outcome outcome = run_commands(contender.commands, job.folder());
-  if (outcome.status == 0) {
-    contender.row.seconds.push_back(outcome.seconds / job.count());
-  } else if (contender.row.kind == RowKind::Peer) {
-    contender = {{contender.row.name, RowKind::Peer, {}, outcome.problem()}};
-  } else {
-    throw std::runtime_error(fmt::format("framelane {}\n{}", outcome.problem(), outcome.errors));
-  }
-}
-
 }  // namespace
 
 Result run_photos_on_cpu(const Options& options) {
@@ -113,7 +84,7 @@ Result run_photos_on_cpu(const Options& options) {
                 .must = 1.2,
                 .aim = 2};
 
-  std::vector<Contender> contenders{framelane(
+  std::vector<Contender> contenders{framelane_run(
       {"framelane"},
       "FileReader path=in/ ! " + job.operations() + " ! FileWriter path=out/{name}.jpg quality=90",
       options)};
@@ -124,13 +95,14 @@ Result run_photos_on_cpu(const Options& options) {
     contenders.push_back(python("libvips", "pyvips", "photos_vips.py", job, threads));
     contenders.push_back(python("OpenCV", "cv2", "photos_opencv.py", job, threads));
   }
-  contenders.push_back(framelane({"decode alone", RowKind::Floor, {}, "at full size"},
-                                 "FileReader path=in/ ! ImageDecode ! StatSink", options));
+  contenders.push_back(framelane_run({"decode alone", RowKind::Floor, {}, "at full size"},
+                                     "FileReader path=in/ ! ImageDecode ! StatSink", options));
 
   // Taking turns spreads a busy machine's noise over everyone.
   for (int run = 1; run <= options.repeats; ++run) {
     for (Contender& contender : contenders) {
-      run_once(contender, job);
+      job.clear_output();
+      contender.run_once(job.folder(), job.count());
       if (run < options.repeats) continue;
       Row& row = contender.row;
       if (row.kind == RowKind::Ours) result.checks.push_back(job.check_output(row.name));

@@ -15,20 +15,6 @@
 namespace framelane::bench {
 namespace {
 
-Picture halve(const Picture& input) {
-  Picture half{input.width / 2, input.height / 2};
-  for (int y = 0; y < half.height; ++y) {
-    for (int x = 0; x < half.width; ++x) {
-      const uint8_t* above = input.at(2 * x, 2 * y);
-      const uint8_t* below = input.at(2 * x, 2 * y + 1);
-      for (int c = 0; c < 3; ++c) {
-        half.at(x, y)[c] = to_sample((above[c] + above[c + 3] + below[c] + below[c + 3]) / 4.0);
-      }
-    }
-  }
-  return half;
-}
-
 int mirror(int position, int size) {
   return position < size ? std::abs(position) : 2 * size - 2 - position;
 }
@@ -71,7 +57,7 @@ uint8_t to_sample(double value) {
 }
 
 Picture halve_blur_adjust(const Picture& input) {
-  const Picture half = halve(input);
+  const Picture half = reduce(input, 2);
   Picture result{half.width, half.height};
   for (int y = 0; y < half.height; ++y) {
     for (int x = 0; x < half.width; ++x) {
@@ -81,6 +67,22 @@ Picture halve_blur_adjust(const Picture& input) {
     }
   }
   return result;
+}
+
+Picture reduce(const Picture& input, int factor) {
+  Picture output{input.width / factor, input.height / factor};
+  for (int y = 0; y < output.height; ++y) {
+    for (int x = 0; x < output.width; ++x) {
+      for (int channel = 0; channel < 3; ++channel) {
+        double sum = 0;
+        for (int row = y * factor; row < (y + 1) * factor; ++row) {
+          for (int tap = 0; tap < factor; ++tap) sum += input.at(x * factor + tap, row)[channel];
+        }
+        output.at(x, y)[channel] = to_sample(sum / (factor * factor));
+      }
+    }
+  }
+  return output;
 }
 
 double psnr(const Picture& a, const Picture& b) {

@@ -26,6 +26,8 @@ uint8_t to_sample(double value);
 /// The 2x2 mean, a 5x5 binomial blur with a mirrored border, then gain 1.2 and bias 9. Each side
 /// is even and at least 6.
 Picture halve_blur_adjust(const Picture& input);
+/// The mean of each `factor` by `factor` block. Pixels that fill no block are left out.
+Picture reduce(const Picture& input, int factor);
 /// In decibels: at most 99, and 0 when the sizes differ.
 double psnr(const Picture& a, const Picture& b);
 

@@ -46,6 +46,17 @@ class Capture {
   int descriptor_;
 };
 
+std::vector<char*> copy_environment() {
+  std::vector<char*> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) entries.push_back(*entry);
+  entries.push_back(nullptr);
+  return entries;
+}
+
+/// As the user gave it. Starting CUDA adds a request for 32 hardware queues, which peers should not
+/// inherit: many processes that each take so many stall.
+const std::vector<char*> kEnvironment = copy_environment();
+
 /// `standard` holds the input, output and error descriptors, or -1 to leave one as it is.
 /// Returns -1 if the program cannot start.
 pid_t start(CommandLine command, const fs::path& folder, const std::array<int, 3>& standard) {
@@ -61,7 +72,7 @@ pid_t start(CommandLine command, const fs::path& folder, const std::array<int, 3
   }
   pid_t child = -1;
   const int error =
-      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), kEnvironment.data());
   posix_spawn_file_actions_destroy(&actions);
   return error == 0 ? child : -1;
 }

@@ -8,11 +8,15 @@
 namespace framelane::bench {
 namespace {
 
+enum class Pace { Free, InStep, OneAtATime };
+
 /// What source and sink share during one run.
 struct Ends {
   const Replay& replay;
   int count = 0;
-  bool one_at_a_time = false;
+  Pace pace = Pace::Free;
+  int streams = static_cast<int>(replay.facts.stream_count);
+  int received = 0;
   std::binary_semaphore may_send{1};
   Stopwatch since_sent;
   std::vector<double> latencies;
@@ -24,18 +28,22 @@ class ReplaySource : public Step {
   explicit ReplaySource(Ends& ends) : ends_(ends) {}
 
   StepTraits traits() const override {
-    return {.kind = ends_.one_at_a_time ? StepKind::Blocking : StepKind::Serial};
+    return {.kind = ends_.pace == Pace::OneAtATime ? StepKind::Blocking : StepKind::Serial,
+            .max_batch = ends_.streams};
   }
 
   bool produce(StepContext& context) override {
     if (sent_ == ends_.count) return false;
-    if (ends_.one_at_a_time) {
+    const int index = sent_ / ends_.streams;
+    if (ends_.pace == Pace::InStep && ends_.received < index * ends_.streams) return true;
+    if (ends_.pace == Pace::OneAtATime) {
       if (!ends_.may_send.try_acquire_for(std::chrono::milliseconds(100))) return true;
       ends_.since_sent = {};
     }
     const std::vector<Payload>& payloads = ends_.replay.payloads;
-    context.emit(make_frame({.info = {.index = static_cast<uint64_t>(sent_)},
-                             .payload = payloads[sent_ % payloads.size()]}));
+    context.emit(make_frame({.info = {.stream = static_cast<uint32_t>(sent_ % ends_.streams),
+                                      .index = static_cast<uint64_t>(index)},
+                             .payload = payloads[index % payloads.size()]}));
     ++sent_;
     return true;
   }
@@ -52,27 +60,34 @@ class ReplaySink : public Step {
   StepTraits traits() const override { return {.kind = StepKind::Serial, .cheap = true}; }
 
   void process(Frame frame, StepContext& /*context*/) override {
-    if (frame->info.index == received_++) ++ends_.run.frames_in_order;
-    if (ends_.one_at_a_time) {
-      if (const auto& ready = frame->payload.buffer->ready()) ready->wait();
-      ends_.latencies.push_back(ends_.since_sent.seconds());
-      ends_.may_send.release();
+    Frame& last = ends_.run.last.at(frame->info.stream);
+    if (frame->info.index == (last ? last->info.index + 1 : 0)) ++ends_.run.frames_in_order;
+    const Fence* ready = frame->payload.buffer->ready().get();
+    if (ends_.pace == Pace::OneAtATime && ready != nullptr) ready->wait();
+    while (ends_.pace == Pace::InStep && ready != nullptr && !ready->is_done()) {
     }
-    ends_.run.last = std::move(frame);
+    last = std::move(frame);
+    if (ends_.pace == Pace::OneAtATime) ends_.latencies.push_back(ends_.since_sent.seconds());
+    count_arrival();
   }
 
   void on_event(const Event& event, StepContext& /*context*/) override {
-    if (event.kind == EventKind::Gap && ends_.one_at_a_time) ends_.may_send.release();
+    if (event.kind == EventKind::Gap) count_arrival();
   }
 
  private:
+  void count_arrival() {
+    ends_.received += 1;
+    if (ends_.pace == Pace::OneAtATime) ends_.may_send.release();
+  }
+
   Ends& ends_;
-  uint64_t received_ = 0;
 };
 
 void run_between(Ends& ends, RunOptions options) {
   Facts facts = ends.replay.facts;
   facts.frame_count = ends.count;
+  ends.run.last.resize(ends.streams);
   Registry registry;
   registry.add_folder(Registry::family_folder());
   registry.add({
@@ -91,7 +106,7 @@ void run_between(Ends& ends, RunOptions options) {
   options.registry = &registry;
   ends.run.timed = run_timed(
       parse_line_pipeline("ReplaySource ! " + ends.replay.operations + " ! ReplaySink"), options);
-  if (!ends.run.last) throw std::runtime_error("no frame reached the sink");
+  if (!ends.run.last.back()) throw std::runtime_error("no frame reached the sink");
 }
 
 }  // namespace
@@ -102,9 +117,18 @@ Replay::Run Replay::run(int count, const RunOptions& options) const {
   return std::move(ends.run);
 }
 
+Replay::Run Replay::run_in_step(int count, RunOptions options) const {
+  options.threads = 1;
+  // A step that has only part of a batch would first wait to hear that its last one is over.
+  if (facts.stream_count == 1) options.optimisations.batching = false;
+  Ends ends{.replay = *this, .count = count, .pace = Pace::InStep};
+  run_between(ends, std::move(options));
+  return std::move(ends.run);
+}
+
 double Replay::latency(int count, RunOptions options) const {
   options.optimisations.batching = false;
-  Ends ends{.replay = *this, .count = count, .one_at_a_time = true};
+  Ends ends{.replay = *this, .count = count, .pace = Pace::OneAtATime};
   run_between(ends, std::move(options));
   return median(ends.latencies);
 }

@@ -8,7 +8,8 @@
 
 namespace framelane::bench {
 
-/// Sends payloads that are already in memory through a line of modules, in rotation.
+/// Sends payloads that are already in memory through a line of modules, in rotation. With several
+/// streams in `facts`, each gets every payload, and they take turns.
 struct Replay {
   std::vector<Payload> payloads;
   Facts facts;  ///< What the planner is told about them.
@@ -19,11 +20,14 @@ struct Replay {
   struct Run {
     TimedRun timed;
     int frames_in_order = 0;  ///< Of those that reached the sink.
-    Frame last;
+    std::vector<Frame> last;  ///< Of each stream.
   };
 
   /// As fast as the pipeline takes them.
   Run run(int count, const RunOptions& options) const;
+  /// On one thread, which waits for the device to finish a frame of each stream before it sends the
+  /// next ones. Nothing overlaps, and the waiting is CUDA's usual spin.
+  Run run_in_step(int count, RunOptions options) const;
   /// The median seconds from source to finished result, with one frame in flight.
   double latency(int count, RunOptions options) const;
 };

@@ -70,25 +70,43 @@ std::string row_line(const Result& result, const Row& row) {
 
 /// What `must` and `aim` are compared with.
 std::optional<double> achieved(const Result& result) {
-  if (result.targets_are_rates) return 1 / median(fastest(result, RowKind::Ours)->seconds);
+  if (result.targets_are_absolute) {
+    return median(values_of(*fastest(result, RowKind::Ours), result.unit));
+  }
   const Row* peer = fastest(result, RowKind::Peer);
   return peer != nullptr ? std::optional(speed_over(result, *peer)) : std::nullopt;
+}
+
+bool targets_are_times(const Result& result) {
+  return result.targets_are_absolute && result.unit != Unit::ImagesPerSecond;
+}
+
+bool meets(const Result& result, double figure, double target) {
+  return targets_are_times(result) ? figure <= target : figure >= target;
+}
+
+/// What a variant adds to the figure that the aim is compared with.
+double aim_gain(const Result& result) {
+  const Row* variant = result.aim_counts_variants ? fastest(result, RowKind::Variant) : nullptr;
+  return variant != nullptr ? std::max(1.0, 1 / speed_over(result, *variant)) : 1;
 }
 
 std::string verdict_line(const Result& result) {
   const std::optional<double> figure = achieved(result);
   if (!figure) return "  must and aim: not judged, as no peer was measured\n";
+  const char* suffix = targets_are_times(result) ? " µs" : result.targets_are_absolute ? "/s" : "x";
   const std::string headline =
-      result.targets_are_rates
-          ? rounded(*figure) + "/s"
+      result.targets_are_absolute
+          ? rounded(*figure) + suffix
           : fmt::format("{:.2f}x {}{}", *figure, fastest(result, RowKind::Peer)->name,
                         has_every_peer(result) ? "" : " (not every peer was measured)");
-  const auto verdict = [&](double target) {
-    return fmt::format("({}{}) {}", target, result.targets_are_rates ? "/s" : "x",
-                       *figure >= target ? "met" : "NOT MET");
+  const auto verdict = [&](double target, double gain) {
+    return fmt::format("({}{}) {}", target, suffix,
+                       meets(result, *figure * gain, target) ? "met" : "NOT MET");
   };
-  return fmt::format("  {}: must {}, aim {}\n", headline, verdict(result.must),
-                     verdict(result.aim));
+  return fmt::format("  {}: must {}, aim{} {}\n", headline, verdict(result.must, 1),
+                     aim_gain(result) > 1 ? " with the variant" : "",
+                     verdict(result.aim, aim_gain(result)));
 }
 
 Json row_json(const Result& result, const Row& row) {
@@ -112,13 +130,16 @@ Json result_json(const Result& result) {
     json["checks"].push_back({{"what", what}, {"passed", passed}});
   }
   const Row* peer = fastest(result, RowKind::Peer);
-  const auto target = [&, figure = achieved(result)](double wanted) {
-    return Json{{result.targets_are_rates ? "rate" : "ratio", wanted},
-                {"met", figure ? Json(*figure >= wanted) : Json()}};
+  const char* key = targets_are_times(result)     ? "microseconds"
+                    : result.targets_are_absolute ? "rate"
+                                                  : "ratio";
+  const auto target = [&, figure = achieved(result)](double wanted, double gain) {
+    return Json{{key, wanted},
+                {"met", figure ? Json(meets(result, *figure * gain, wanted)) : Json()}};
   };
   json["best_peer"] = peer == nullptr ? Json() : Json(peer->name);
-  json["must"] = target(result.must);
-  json["aim"] = target(result.aim);
+  json["must"] = target(result.must, 1);
+  json["aim"] = target(result.aim, aim_gain(result));
   return json;
 }
 

@@ -9,7 +9,7 @@ namespace framelane::bench {
 
 enum class RowKind {
   Ours,     ///< The figure that is judged. One in each result.
-  Variant,  ///< Framelane with an optimisation switched off.
+  Variant,  ///< Framelane with other settings.
   Peer,     ///< The best of these sets the targets.
   Context,  ///< Another program, shown for scale only.
   Floor,    ///< The part of the work that nothing can avoid.
@@ -42,7 +42,8 @@ struct Result {
   Unit unit = Unit::ImagesPerSecond;
   double must = 1;  ///< Times the speed of the best peer.
   double aim = 1;
-  bool targets_are_rates = false;  ///< `must` and `aim` are images a second, and need no peer.
+  bool targets_are_absolute = false;  ///< `must` and `aim` are in `unit`, and need no peer.
+  bool aim_counts_variants = false;   ///< The aim may be met by a variant that is faster.
   std::vector<Row> rows;
   std::vector<Figure> figures;
   std::vector<Check> checks;

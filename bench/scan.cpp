@@ -77,7 +77,7 @@ Result run_scan_batch(const Options& options) {
                 .hardware = describe_hardware(options.run),
                 .must = 300,
                 .aim = 1000,
-                .targets_are_rates = options.on_gpu()};
+                .targets_are_absolute = options.on_gpu()};
   const Waste waste =
       add_job_row(result, {"framelane"}, job, job_graph(job, "ScanClean", kQuality), options);
   const Row decoding = measure_decoding(job, options);

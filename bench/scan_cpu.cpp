@@ -2,9 +2,8 @@
 #include <fmt/format.h>
 
 #include <sstream>
-#include <stdexcept>
 
-#include "process.h"
+#include "contender.h"
 #include "scanned_page.h"
 #include "timing.h"
 #include "workloads.h"
@@ -48,31 +47,25 @@ Result compare_with_unpaper(Result result, const CommandLine& arguments, const O
   const fs::path page = choose_page(options, scratch.path());
   result.title = fmt::format("{} with {}, whole process", page.filename().string(), result.title);
   result.hardware = describe_hardware({.threads = 1});
-  const auto time = [&](CommandLine command, const std::string& output) {
+  const auto contender = [&](Row row, CommandLine command, const std::string& output) {
     command.insert(command.end(), arguments.begin(), arguments.end());
     command.insert(command.end(), {page.string(), output});
-    fs::remove(scratch.path() / output);
-    return run_commands({command}, scratch.path());
+    return Contender{std::move(row), {command}};
   };
 
-  Row ours{"framelane"};
-  Row peer{"unpaper", RowKind::Peer};
+  Contender ours =
+      contender({"framelane"}, {framelane_program(), "unpaper", "--device", "cpu", "--jobs", "1"},
+                "ours.pnm");
+  Contender peer = contender({"unpaper", RowKind::Peer}, {"unpaper"}, "theirs.pnm");
   for (int run = 0; run < options.repeats; ++run) {
-    const Outcome outcome =
-        time({framelane_program(), "unpaper", "--device", "cpu", "--jobs", "1"}, "ours.pnm");
-    if (outcome.status != 0) {
-      throw std::runtime_error(fmt::format("framelane {}\n{}", outcome.problem(), outcome.errors));
-    }
-    ours.seconds.push_back(outcome.seconds);
-    if (!options.peers || !peer.note.empty()) continue;
-    const Outcome theirs = time({"unpaper"}, "theirs.pnm");
-    peer.seconds.push_back(theirs.seconds);
-    if (theirs.status != 0) peer = {peer.name, RowKind::Peer, {}, theirs.problem()};
+    for (const char* output : {"ours.pnm", "theirs.pnm"}) fs::remove(scratch.path() / output);
+    ours.run_once(scratch.path(), 1);
+    if (options.peers) peer.run_once(scratch.path(), 1);
   }
-  result.rows.push_back(ours);
-  if (options.peers) result.rows.push_back(peer);
-  result.figures.push_back({"one page", median(ours.seconds) * 1e3, "ms"});
-  if (!peer.seconds.empty()) {
+  result.rows.push_back(ours.row);
+  if (options.peers) result.rows.push_back(peer.row);
+  result.figures.push_back({"one page", median(ours.row.seconds) * 1e3, "ms"});
+  if (!peer.row.seconds.empty()) {
     result.checks.push_back(
         {"no pixel differs from unpaper's", significant_bytes(scratch.path() / "ours.pnm") ==
                                                 significant_bytes(scratch.path() / "theirs.pnm")});

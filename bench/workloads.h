@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 #include "framelane/pipeline.h"
@@ -8,7 +9,8 @@
 namespace framelane::bench {
 
 struct Options {
-  std::string input;  ///< A picture, or a folder of inputs; empty for generated ones.
+  std::string input;  ///< A file, or a folder of inputs; empty for generated ones.
+  std::string model;  ///< An ONNX file, or a folder with MoveNet; empty to look in `input`.
   int count = 0;      ///< Frames in a timed run. Zero leaves it to the workload.
   int repeats = 5;
   bool peers = true;
@@ -26,7 +28,21 @@ Result run_photos_on_cpu(const Options& options);
 Result run_scan_batch(const Options& options);
 Result run_scan_with_defaults(const Options& options);
 Result run_scan_as_ocrmypdf(const Options& options);
+Result run_one_video(const Options& options);
+Result run_many_videos(const Options& options);
+Result run_video_on_cpu(const Options& options);
 Result run_chain(const Options& options);
 Result run_hops(const Options& options);
+Result run_infer_one_frame(const Options& options);
+Result run_infer_batch(const Options& options);
+Result run_one_tracker(const Options& options);
+Result run_many_trackers(const Options& options);
+Result run_tracker_on_cpu(const Options& options);
+Result run_one_pose_stream(const Options& options);
+Result run_many_pose_streams(const Options& options);
+
+/// The model that --model, or else --input, names or holds. Empty if there is none.
+std::filesystem::path find_model(const Options& options);
+bool has_crowd_video(const Options& options);
 
 }  // namespace framelane::bench

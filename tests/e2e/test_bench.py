@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from unpaper_runs import ORACLE, text_page
+from video_files import make_clip
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 QUICK = ("--count", "3", "--repeats", "2")
@@ -61,6 +63,40 @@ def test_chain(framelane, device):
     assert_measured_alone(result)
 
 
+def test_video_with_its_own_input(framelane, device):
+    output = framelane("bench", "video", *QUICK, "--no-peers", "--device", device, "--json")
+    results = json.loads(output.stdout)
+    streams = [result["title"].split(" of ")[0] for result in results]
+    assert streams == (["1 stream"] if device == "cpu" else ["1 stream", "14 streams"])
+    for result in results:
+        assert "1920x1080 -> 640x360 RGB" in result["title"]
+        assert_measured_alone(result)
+
+
+def test_track_is_judged_in_microseconds(framelane, device):
+    arguments = ("track", "--count", "300", "--repeats", "1", "--device", device, "--json")
+    results = json.loads(framelane("bench", *arguments).stdout)
+    musts = [result["must"]["microseconds"] for result in results]
+    assert musts == ([60] if device == "cpu" else [60, 200, 60])
+    for result, must in zip(results, musts, strict=True):
+        assert result["must"]["met"] == (rows(result, "ours")[0]["median"] <= must)
+        assert result["checks"] and all(check["passed"] for check in result["checks"])
+
+
+@pytest.mark.parametrize("has_people", [True, False])
+def test_pose_must_find_people(framelane, device, shared, tmp_path, has_people):
+    model = tmp_path / "a model.onnx"
+    model.symlink_to(shared / "data/models/movenet_multipose_heads.onnx")
+    street = ["-i", shared / "data/tracking/mot15/PETS09-S2L1/video.mp4"]
+    source = street if has_people else ["-f", "lavfi", "-i", "color=gray"]
+    clip = tmp_path / "crowd.mp4"
+    subprocess.run(["ffmpeg", "-v", "error", *source, "-frames:v", "4", clip], check=True)
+    arguments = ("--input", clip, "--model", model, "--count", "4", "--repeats", "1", "--json")
+    done = framelane("bench", "pose", *arguments, "--device", device, check=False)
+    assert done.returncode == (0 if has_people else 2)
+    assert json.loads(done.stdout)[0]["checks"][0]["passed"] == has_people
+
+
 def test_hops(framelane):
     result = bench(framelane, "hops", "--count", "500", "--repeats", "2", "--no-peers")
     assert len(rows(result, "variant")) == 1
@@ -69,12 +105,14 @@ def test_hops(framelane):
 
 def test_without_a_workload_it_prints_a_table_for_each(framelane, photo):
     photo.with_name("page.jpg").write_bytes(jpeg_bytes())
+    soft = ["-vf", "gblur=sigma=8,hue=s=0.3", "-colorspace", "bt709"]
+    make_clip(photo.with_name("street.mp4"), *soft, size="384x216", frames=3)
     text = framelane("bench", *QUICK, "--no-peers", "--device", "cpu", "--input", photo.parent)
     tables = text.stdout.strip().split("\n\n")
     names = [table.split(":")[0] for table in tables]
-    assert names == ["photos-cpu", "scan-cpu", "scan-cpu", "scan", "hops"]
+    assert names == ["photos-cpu", "scan-cpu", "scan-cpu", "scan", "video-cpu", "track-cpu", "hops"]
     assert "3 JPEGs of 64x48" in tables[0]
-    assert all("not judged" in table for table in tables)
+    assert all(("not judged" in table) != table.startswith("track") for table in tables)
     # Only unpaper can check the pixels of scan-cpu.
     assert all(("check passed" in table) != table.startswith("scan-cpu") for table in tables)
 
