@@ -1,10 +1,12 @@
 # Short names for the usual jobs. docs/building.md describes them.
 
 WERROR ?= OFF
+# One more than the cores, as many tests wait for clocks and servers.
+TEST_JOBS ?= $(shell expr $$(nproc) + 1)
 VENV := $(CURDIR)/.deps/venv
 CONFIGURE := scripts/configure -DFRAMELANE_WERROR=$(WERROR) --preset
 
-.PHONY: all setup demo test lint format sanitize bench-setup bench bundle clean
+.PHONY: all setup demo test truth-map track-accuracy lint format sanitize bench-setup bench bundle clean
 # The targets share build/, and each already uses every core.
 .NOTPARALLEL:
 
@@ -19,11 +21,18 @@ demo: setup all
 	@scripts/demo
 
 test:
-	@scripts/setup build test
+	@scripts/setup build test scoring
 	@$(CONFIGURE) release -DFRAMELANE_TESTS=ON
 	@cmake --build --preset release
 	@scripts/run-ctest release
-	@"$(VENV)/bin/python" -m pytest tests/e2e
+	@"$(VENV)/bin/python" -m pytest tests/e2e --numprocesses $(TEST_JOBS) --dist loadfile
+
+truth-map: all
+	@build/bin/framelane-truth-map > build/truth-map.md
+	@mv build/truth-map.md docs/truth-map.md
+
+track-accuracy: all
+	@scripts/track-accuracy $(ARGS)
 
 lint:
 	@scripts/setup build test lint

@@ -23,6 +23,7 @@ endfunction()
 add_custom_target(engine-tests)
 
 foreach(folder support core graph plan run fuse cuda modules/io modules/flow modules/image
-               modules/scan modules/document compat)
+               modules/scan modules/document modules/video modules/tensor modules/cudnn modules/vision
+               modules/draw modules/track compat)
   add_subdirectory(${folder})
 endforeach()

@@ -6,7 +6,8 @@ add_executable(framelane-cli
   plan.cpp progress_bar.cpp run.cpp running.cpp signal_watcher.cpp unpaper.cpp validate.cpp)
 set_target_properties(framelane-cli PROPERTIES OUTPUT_NAME framelane)
 target_link_libraries(framelane-cli PRIVATE
-  framelane framelane-unpaper CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+  framelane framelane-ort-library framelane-unpaper
+  CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 string(COMPARE NOTEQUAL "${FRAMELANE_SANITIZE}" "" sanitized)
 target_compile_definitions(framelane-cli PRIVATE FRAMELANE_SANITIZED=${sanitized})
 # These run for a moment, and compile several times faster unoptimised.

@@ -13,6 +13,11 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+/// A composite runs wherever its parts are placed.
+bool may_run_on(const ModuleSchema& schema, DeviceKind device) {
+  return schema.expand || schema.runs_on(device);
+}
+
 template <class Values>
 std::vector<std::string> names_of(const Values& values) {
   std::vector<std::string> names;
@@ -37,8 +42,8 @@ std::vector<MemoryType> memories_of(const ModuleSchema& schema, const Pin& pin) 
       break;
   }
   std::vector<MemoryType> memories;
-  if (schema.runs_on(DeviceKind::Cpu)) memories.push_back(MemoryType::Host);
-  if (schema.runs_on(DeviceKind::Cuda)) memories.push_back(MemoryType::CudaDevice);
+  if (may_run_on(schema, DeviceKind::Cpu)) memories.push_back(MemoryType::Host);
+  if (may_run_on(schema, DeviceKind::Cuda)) memories.push_back(MemoryType::CudaDevice);
   return memories;
 }
 
@@ -114,7 +119,7 @@ Schemas available_modules() {
 
 std::vector<std::string> device_names(const ModuleSchema& schema) {
   std::vector<DeviceKind> devices{DeviceKind::Cpu, DeviceKind::Cuda};
-  std::erase_if(devices, [&](DeviceKind device) { return !schema.runs_on(device); });
+  std::erase_if(devices, [&](DeviceKind device) { return !may_run_on(schema, device); });
   return names_of(devices);
 }
 

@@ -23,6 +23,7 @@ struct PipelineArguments {
   std::vector<std::string> words;  ///< A file, a line, or a line that the shell has split.
   std::vector<std::string> overrides;
   std::vector<std::string> disabled;
+  std::string manifest_file;  ///< For every module that names none of its own.
   bool strict = false;
 };
 
@@ -43,6 +44,7 @@ struct PlanArguments {
   std::string target;  ///< Empty for this machine.
   bool json = false;
   bool dot = false;
+  bool manifest = false;
 };
 
 struct ValidateArguments {

@@ -7,6 +7,7 @@
 #include "core/family_index.h"
 #include "framelane/pipeline.h"
 #include "framelane/version.h"
+#include "modules/tensor/infer/ort/library.h"
 #include "output.h"
 
 namespace framelane::cli {
@@ -25,6 +26,17 @@ bool report_gpu() {
   } catch (const Error& error) {
     print_line(fmt::format("GPU: none ({})", explain(error)));
     return false;
+  }
+}
+
+void report_onnx_runtime() {
+  try {
+    const ort::Library& library = ort::library();
+    print_line(fmt::format("ONNX Runtime: {} for {}{}the CPU ({})", library.version,
+                           library.has_tensorrt ? "TensorRT, " : "",
+                           library.has_cuda ? "CUDA and " : "", library.path));
+  } catch (const Error& error) {
+    print_line(fmt::format("ONNX Runtime: none ({})", explain(error)));
   }
 }
 
@@ -75,6 +87,7 @@ bool report_families(bool has_gpu) {
 
 ExitStatus doctor() {
   print_line(fmt::format("Version: {}\nCores: {}", version(), available_cores()));
+  report_onnx_runtime();
   return report_families(report_gpu()) ? ExitStatus::Done : ExitStatus::Failed;
 }
 

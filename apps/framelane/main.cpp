@@ -9,6 +9,7 @@
 
 #include "clean.h"
 #include "commands.h"
+#include "core/passwords.h"
 #include "framelane/diagnostic.h"
 #include "framelane/version.h"
 #include "output.h"
@@ -36,6 +37,8 @@ void add_pipeline(CLI::App& verb, PipelineArguments& arguments) {
   add_repeatable(verb, "--disable", arguments.disabled,
                  "Switch off fusion, graphs, batching, inlining, reduced-decode or jpeg-engines")
       ->type_name("LIST");
+  verb.add_option("--from-manifest", arguments.manifest_file, "Take values from a manifest")
+      ->type_name("FILE");
   verb.add_flag("--strict", arguments.strict, "Treat unknown properties as errors");
 }
 
@@ -64,7 +67,10 @@ void add_options(CLI::App& verb, PlanArguments& arguments) {
   verb.add_option("--target", arguments.target, "Plan for this device, not for this machine")
       ->transform(one_of({"cpu", "cuda"}));
   CLI::Option* json = verb.add_flag("--json", arguments.json, "Print JSON");
-  verb.add_flag("--dot", arguments.dot, "Print a Graphviz graph")->excludes(json);
+  CLI::Option* dot =
+      verb.add_flag("--dot", arguments.dot, "Print a Graphviz graph")->excludes(json);
+  verb.add_flag("--manifest", arguments.manifest, "Print each stage's tensors and values as JSON")
+      ->excludes(json, dot);
 }
 
 void add_options(CLI::App& verb, ValidateArguments& arguments) {
@@ -108,6 +114,9 @@ ExitStatus parse_and_run(int argc, char** argv) {
   CLI::App app("Runs media pipelines on the CPU or a GPU.", "framelane");
   app.set_version_flag("--version", "framelane " + std::string(version()));
   app.require_subcommand(0, 1);
+  app.failure_message([](const CLI::App* /*app*/, const CLI::Error& error) {
+    return safe_to_quote(error.what()) + "\nRun with --help for more information.\n";
+  });
   add_verb(app, "run", "Run a pipeline", run, status);
   add_verb(app, "clean", "Clean scanned pages: a file, a folder or a PDF", clean, status);
   add_verb(app, "plan", "Show where each step would run, and why", plan, status);
@@ -145,7 +154,7 @@ ExitStatus run_guarded(int argc, char** argv) {
   } catch (const Error& error) {
     print_line(to_string(error.diagnostic()), stderr);
   } catch (const std::exception& error) {
-    print_line(std::string("error: ") + error.what(), stderr);
+    print_line("error: " + without_passwords(error.what()), stderr);
   }
   return ExitStatus::Failed;
 }

@@ -39,6 +39,12 @@ std::string join_words(const std::vector<std::string>& words) {
 Graph load_graph(const PipelineArguments& arguments) {
   Graph graph = load_pipeline(join_words(arguments.words));
   if (has_errors(graph.diagnostics) && graph.modules.empty()) return graph;
+  if (!arguments.manifest_file.empty()) {
+    // At the front, since a module's last word on it counts.
+    for (GraphModule& module : graph.modules) {
+      module.properties.insert(module.properties.begin(), {"manifest", arguments.manifest_file});
+    }
+  }
   for (const std::string& assignment : arguments.overrides) graph.apply_override(assignment);
   for (const Diagnostic& issue : graph.diagnostics) {
     if (issue.code == "E025") throw UsageError(to_string(issue));

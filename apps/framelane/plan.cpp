@@ -1,4 +1,5 @@
 #include "commands.h"
+#include "framelane/manifest.h"
 #include "framelane/pipeline.h"
 #include "output.h"
 #include "pipeline_arguments.h"
@@ -6,12 +7,17 @@
 namespace framelane::cli {
 namespace {
 
+std::string render(const Plan& plan, const PlanArguments& arguments) {
+  if (arguments.manifest) return make_manifest(plan)->json();
+  return arguments.dot ? plan_to_dot(plan) : plan_to_text(plan);
+}
+
 ExitStatus show(const Plan& plan, const PlanArguments& arguments) {
   if (arguments.json) {
     print_line(plan_to_json(plan));
   } else {
     log_issues(plan);
-    if (plan.is_valid()) print_line(arguments.dot ? plan_to_dot(plan) : plan_to_text(plan));
+    if (plan.is_valid()) print_line(render(plan, arguments));
   }
   return status_of(plan);
 }

@@ -1,5 +1,6 @@
 """Fixtures for tests that run the real program: $FRAMELANE_BIN, or build/bin/framelane."""
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -7,7 +8,10 @@ from pathlib import Path
 
 import pytest
 from document_files import Documents
+from fake_devices import Devices
 from image_files import Folders
+from rtsp_server import Rig
+from tensor_files import Tensors
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 
@@ -72,8 +76,25 @@ def folders(framelane, tmp_path, device):
 
 
 @pytest.fixture
+def tensors(framelane, tmp_path, device):
+    return Tensors(framelane, tmp_path, device)
+
+
+@pytest.fixture
+def devices(program, framelane, tmp_path):
+    return Devices(program, framelane, tmp_path / "devices")
+
+
+@pytest.fixture
 def documents(framelane, tmp_path):
     for oracle in ("qpdf", "pdftoppm", "tiffinfo"):
         if not shutil.which(oracle):
             pytest.skip(f"{oracle} is missing")
     return Documents(framelane, tmp_path)
+
+
+@pytest.fixture
+def rig(program, tmp_path):
+    """For RTSP servers, and runs that go on beside them."""
+    with contextlib.closing(Rig(program, tmp_path)) as opened:
+        yield opened

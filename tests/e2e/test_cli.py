@@ -187,7 +187,8 @@ def test_list_modules_filters(framelane, json_of):
     assert {line.split()[0] for line in framelane("list-modules").stdout.splitlines()} == names()
     assert {"FileReader", "NullSource"} <= names("--category", "Source") <= names() - {"StatSink"}
     generators = ["--tag", "function:generate"]
-    assert names(*generators, "--tag", "media:image") == {"TestSignalGenerator"}
+    pictures = names(*generators, "--tag", "media:image")
+    assert pictures == {"TestSignalGenerator", "ThumbnailListGenerator"}
     assert names(*generators, "--exclude-tag", "media:image") == {"NullSource"}
     assert names("--tag", "nothing") == set()
 
