@@ -122,16 +122,17 @@ def test_a_percentage_is_no_threshold(framelane, shared):
     assert "E411" in framelane("plan", line, check=False).stderr
 
 
-def test_each_folder_of_frames_is_a_sequence(framelane, shared, tmp_path):
+@pytest.mark.parametrize("second", ["b", "a/1 between the frames"])
+def test_each_folder_of_frames_is_a_sequence(framelane, shared, tmp_path, second):
     models = shared / "data/models"
     photo = min((models / "photos").glob("*.jpg"))
-    for folder, count in (("a", 3), ("b", 2)):
+    for folder, count in (("a", 3), (second, 2)):
         (tmp_path / folder).mkdir()
         for number in range(count):
             (tmp_path / folder / f"{number}.jpg").symlink_to(photo)
-    line = f"FileReader path=*/*.jpg fps=10 ! Detect model={models}/yolox_nano.onnx ! Track"
+    line = f"FileReader path=**/*.jpg fps=10 ! Detect model={models}/yolox_nano.onnx ! Track"
     framelane("run", line + " ! TrackWriter path=out/{dir}.jsonl", cwd=tmp_path)
-    for stream, (folder, count) in enumerate((("a", 3), ("b", 2))):
+    for stream, (folder, count) in enumerate((("a", 3), (second, 2))):
         frames = list(map(json.loads, (tmp_path / f"out/{folder}.jsonl").read_text().splitlines()))
         assert [(f["stream"], f["frame"], f["time"], f["tracks"][0]["age"]) for f in frames] == [
             (stream, n, n / 10, n) for n in range(count)

@@ -54,6 +54,12 @@ void FileList::sort_naturally() {
   });
 }
 
+void FileList::group_by_folder() {
+  std::stable_sort(starts_.begin(), starts_.end(), [this](uint32_t left, uint32_t right) {
+    return natural_less(split_path(text_at(left)).folder, split_path(text_at(right)).folder);
+  });
+}
+
 std::string_view FileList::folder(size_t position) const {
   return split_path(text_at(starts_[position])).folder;
 }

@@ -24,6 +24,8 @@ class FileList {
   /// Notes something that was met but will not be read.
   void pass_over(std::string relative_path);
   void sort_naturally();
+  /// Brings each folder's files together, ahead of its subfolders' and in the order they had.
+  void group_by_folder();
 
   size_t size() const { return starts_.size(); }
   std::string path(size_t position) const { return root_ + text_at(starts_[position]); }

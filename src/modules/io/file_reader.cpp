@@ -88,7 +88,7 @@ bool reads_pipe(const Properties& properties, const FileList& files) {
 }
 
 Facts probe(const Properties& properties) {
-  const std::shared_ptr<const FileList> files =
+  const std::shared_ptr<FileList> files =
       reads_standard_input(properties)
           ? list_standard_input()
           : find_files(resolve_user_path(properties.text("path")), properties.flag("recursive"));
@@ -100,6 +100,7 @@ Facts probe(const Properties& properties) {
       throw Error("E206", fmt::format("repeat is {}, but a sequence is read only once", repeat),
                   "Leave repeat or fps out.");
     }
+    files->group_by_folder();
     facts.stream_count = count_sequences(*files);
   }
   if (!reads_pipe(properties, *files)) {
