@@ -166,6 +166,7 @@ def test_an_empty_file_gives_an_empty_result(run, put):
     [
         (ROWS + "4,-1,1,two,3,4,1\n", ["det.txt:4:8", "E421", "column 4 (top) is 'two'"]),
         (ROWS.replace("\n", "\r\n") + "4,-1,1,2", ["det.txt:4", "E421", "4 columns"]),
+        (ROWS + "4\n", ["det.txt:4", "E421", "1 column,"]),
         (ROWS + "4,-1,1,2,3,4,1,1,1,1,2,2,1\n", ["det.txt:4", "E421", "2 keypoints"]),
         ("0,-1,1,2,3,4,1\n", ["det.txt:1:1", "E421", "from 1"]),
         ("1.5,-1,1,2,3,4,1\n", ["E421", "whole number"]),
