@@ -7,6 +7,8 @@
 #include <nlohmann/json.hpp>
 #include <string_view>
 
+#include "core/json_dump.h"
+
 namespace framelane::bench {
 namespace {
 
@@ -172,7 +174,7 @@ std::string to_text(const Result& result) {
 std::string to_json(const std::vector<Result>& results) {
   Json json = Json::array();
   for (const Result& result : results) json.push_back(result_json(result));
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return dump_json(json) + '\n';
 }
 
 }  // namespace framelane::bench

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "core/json_dump.h"
 #include "framelane/log.h"
 #include "framelane/registry.h"
 
@@ -95,10 +96,6 @@ Json module_to_json(const ModuleSchema& schema, bool whole) {
   return json;
 }
 
-std::string dump(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace);
-}
-
 }  // namespace
 
 Schemas available_modules() {
@@ -130,14 +127,14 @@ std::vector<std::string> memory_names(const ModuleSchema& schema, const Pin& pin
 }
 
 std::string description_to_json(const ModuleSchema& schema) {
-  return dump(module_to_json(schema, true));
+  return dump_json(module_to_json(schema, true));
 }
 
 std::string modules_to_json(const Schemas& schemas, bool whole) {
   Json json;
   Json& modules = json["modules"] = Json::array();
   for (const ModuleSchema* schema : schemas) modules.push_back(module_to_json(*schema, whole));
-  return dump(json);
+  return dump_json(json);
 }
 
 }  // namespace framelane::cli

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "core/text.h"
 #include "framelane/log.h"
 #include "output.h"
 #include "pipeline_arguments.h"
@@ -60,8 +61,8 @@ void log_summary(const RunReport& report, bool always) {
   const uint64_t passed_over = total_named(report, "passed_over");
   if (!always && report.succeeded() && passed_over == 0) return;
 
-  std::string line = fmt::format("{} frame{} read, {} failed", report.frames_read,
-                                 report.frames_read == 1 ? "" : "s", report.frames_failed);
+  std::string line = fmt::format("{} read, {} failed", count_of(report.frames_read, "frame"),
+                                 report.frames_failed);
   if (passed_over > 0) line += fmt::format(", {} passed over", passed_over);
   if (const uint64_t skipped = total_named(report, "skipped"); skipped > 0) {
     line += fmt::format(", {} skipped", skipped);

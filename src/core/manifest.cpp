@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "core/json_dump.h"
 #include "core/value_json.h"
 
 namespace framelane {
@@ -69,10 +70,6 @@ Json stage_to_json(const ManifestStage& stage) {
   json["values"] = std::move(values);
   json["resolution_trace"] = std::move(trace);
   return json;
-}
-
-std::string dump(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 const ManifestStage* find_by(const std::vector<ManifestStage>& stages, std::string_view name,
@@ -148,10 +145,10 @@ Manifest::Manifest(std::vector<ManifestStage> stages)
   Json& list = whole["stages"] = Json::array();
   for (const ManifestStage& stage : stages_) {
     list.push_back(stage_to_json(stage));
-    Texts& texts = texts_.emplace_back(Texts{.json = dump(list.back())});
+    Texts& texts = texts_.emplace_back(Texts{.json = dump_json(list.back()) + '\n'});
     for (const ValueOrigin& origin : stage.trace) texts.values.push_back(to_string(origin.value));
   }
-  json_ = dump(whole);
+  json_ = dump_json(whole) + '\n';
 }
 
 const ManifestStage* Manifest::find(std::string_view name) const {

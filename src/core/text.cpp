@@ -1,5 +1,7 @@
 #include "core/text.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace framelane {
@@ -17,6 +19,10 @@ std::string_view trimmed(std::string_view text) {
   const size_t first = text.find_first_not_of(kBlanks);
   if (first == std::string_view::npos) return {};
   return text.substr(first, text.find_last_not_of(kBlanks) - first + 1);
+}
+
+std::string count_of(uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string literal_template(std::string_view path) {

@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "core/text.h"
 #include "graph/text.h"
 #include "plan/islands.h"
 #include "plan/passes.h"
@@ -27,10 +28,6 @@ std::string duration(double microseconds) {
   if (microseconds < 1e4) return fmt::format("{:.1f} ms", microseconds / 1e3);
   if (microseconds < 1e6) return fmt::format("{:.0f} ms", microseconds / 1e3);
   return fmt::format("{:.1f} s", microseconds / 1e6);
-}
-
-std::string count_of(uint64_t count, const char* noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 bool is_gpu_copy(const Node& node) {

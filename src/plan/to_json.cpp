@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "core/json_dump.h"
 #include "core/passwords.h"
 #include "core/value_json.h"
 #include "framelane/derivation.h"
@@ -15,10 +16,6 @@ namespace {
 using Json = nlohmann::ordered_json;
 /// The memory of each connected pin, by step and pin.
 using PinMemories = std::map<std::pair<size_t, int>, MemoryType>;
-
-std::string dump(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
 
 Json issues_to_json(const Diagnostics& issues) {
   Json list = Json::array();
@@ -116,7 +113,7 @@ std::string plan_to_json(const Plan& plan) {
   json["steps"] = steps_to_json(plan);
   json["edges"] = edges_to_json(plan);
   json["issues"] = issues_to_json(plan.issues);
-  return dump(json);
+  return dump_json(json) + '\n';
 }
 
 std::string validation_to_json(const Graph& graph, const Plan& plan) {
@@ -131,7 +128,7 @@ std::string validation_to_json(const Graph& graph, const Plan& plan) {
   json["modules"] = graph.modules.size();
   json["connections"] = graph.connections.size();
   json["issues"] = issues_to_json(plan.issues);
-  return dump(json);
+  return dump_json(json) + '\n';
 }
 
 }  // namespace framelane

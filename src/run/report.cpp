@@ -4,16 +4,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/json_dump.h"
 #include "framelane/run_report.h"
 
 namespace framelane {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-std::string dump(const Json& json, int indent) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
 
 uint64_t copies(const Counters& counters) {
   return counters[Counter::RawUploads] + counters[Counter::RawDownloads] +
@@ -93,7 +90,7 @@ std::string device_summary(const RunReport& report) {
 
 }  // namespace
 
-std::string run::json_quoted(const std::string& text) { return dump(text, -1); }
+std::string run::json_quoted(const std::string& text) { return dump_json(text); }
 
 std::string to_json(const RunReport& report) {
   Json json{{"format", 1},
@@ -120,7 +117,7 @@ std::string to_json(const RunReport& report) {
                               {"location", issue.location.path},
                               {"message", issue.message}});
   }
-  return dump(json, 2) + '\n';
+  return dump_json(json) + '\n';
 }
 
 std::string to_text(const RunReport& report) {

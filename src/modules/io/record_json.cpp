@@ -7,15 +7,14 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
+#include "core/json_dump.h"
 #include "framelane/diagnostic.h"
 #include "framelane/records.h"
 
 namespace framelane::io {
 namespace {
 
-std::string quoted(const std::string& text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
+std::string quoted(const std::string& text) { return dump_json(text); }
 
 template <class T>
 T load(const uint8_t* bytes) {

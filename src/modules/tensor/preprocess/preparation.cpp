@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/text.h"
 #include "framelane/registry.h"
 #include "modules/tensor/stages/keys.h"
 
@@ -24,8 +25,8 @@ double for_channel(const Properties& properties, const char* name, int channel) 
   const int channels = channels_of(properties);
   if (values.size() != 1 && std::ssize(values) != channels) {
     throw Error("E502",
-                fmt::format("'{}' has {} values, for {} channel{}", name, values.size(), channels,
-                            channels == 1 ? "" : "s"),
+                fmt::format("'{}' has {} values, for {}", name, values.size(),
+                            count_of(channels, "channel")),
                 "Give one value for each channel, or one for all.");
   }
   return values[values.size() == 1 ? 0 : channel];

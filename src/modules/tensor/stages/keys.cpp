@@ -142,8 +142,7 @@ size_t TensorKeys::place_in(const std::string& name) const {
   const size_t size = list_size(properties_, name);
   if (size == 0 || size > count_) {
     throw Error("E502",
-                fmt::format("'{}' has {} values, for {} tensor{}", name, size, count_,
-                            count_ == 1 ? "" : "s"),
+                fmt::format("'{}' has {} values, for {}", name, size, count_of(count_, "tensor")),
                 "Give one value for each tensor, or one for all.");
   }
   return position_ < size ? position_ : 0;

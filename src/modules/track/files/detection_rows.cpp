@@ -117,9 +117,9 @@ void DetectionRows::check_columns() {
   const size_t extra = columns > kMostBoxColumns ? columns - kColumns.size() : 0;
   if (columns < kColumns.size() || extra % 3 != 0 || extra / 3 > kMostKeypoints) {
     refuse("E421",
-           fmt::format("the row has {} column{}, but must have 7 to 10, or 7 and 3 for each of up "
+           fmt::format("the row has {}, but must have 7 to 10, or 7 and 3 for each of up "
                        "to {} keypoints",
-                       columns, columns == 1 ? "" : "s", kMostKeypoints),
+                       count_of(columns, "column"), kMostKeypoints),
            kRowForm);
   }
   const auto count = static_cast<int>(extra / 3);
