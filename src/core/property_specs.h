@@ -1,6 +1,7 @@
 // Short forms for the commonest declarations of a property.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -20,6 +21,18 @@ inline PropertySpec integer_property(std::string name, int64_t usual, double min
   return {.name = std::move(name),
           .type = PropertyType::Int,
           .default_value = usual,
+          .min = min,
+          .max = max,
+          .help = std::move(help)};
+}
+
+/// One with no default, which its module works out or does without.
+inline PropertySpec derived_property(std::string name, PropertyType type, std::string help,
+                                     std::optional<double> min = {},
+                                     std::optional<double> max = {}) {
+  return {.name = std::move(name),
+          .type = type,
+          .key_class = KeyClass::Derived,
           .min = min,
           .max = max,
           .help = std::move(help)};

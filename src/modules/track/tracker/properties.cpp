@@ -11,16 +11,6 @@
 namespace framelane::track {
 namespace {
 
-PropertySpec derived_number(std::string name, double least, double most, std::string help,
-                            PropertyType type = PropertyType::Float) {
-  return {.name = std::move(name),
-          .type = type,
-          .key_class = KeyClass::Derived,
-          .min = least,
-          .max = most,
-          .help = std::move(help)};
-}
-
 float number_or(const Properties& properties, std::string_view name, float usual) {
   return properties.has(name) ? static_cast<float>(properties.number(name)) : usual;
 }
@@ -50,22 +40,27 @@ std::vector<PropertySpec> track_properties() {
        .choices = {"default", "agile"},
        .help =
            "default suits steady motion, as of walkers and traffic; agile suits dance and sport."},
-      derived_number("score_scale", 0.01, kMostScore,
-                     "What the detector's scores reach where YOLO's reach 1. Unset, Detect tells, "
-                     "or else each stream's scores do."),
-      derived_number("threshold", 0.001, kMostScore,
-                     "The least score that starts a track or keeps one alive. It overrules "
-                     "score_scale. Unset, it suits the preset and the scale."),
-      derived_number("low_threshold", 0, kMostScore,
-                     "The least score that continues a track. Unset, it suits the preset and the "
-                     "scale."),
-      derived_number("max_lost", 0, 60,
-                     "Seconds for which a track outlives its last score that reached the "
-                     "threshold. Unset, it suits the preset."),
-      derived_number("sigmas", 0.001, 1,
-                     "For OKS: one for each keypoint, or one for all. Unset, they are COCO's for "
-                     "17 keypoints, and else 0.05.",
-                     PropertyType::Numbers),
+      derived_property(
+          "score_scale", PropertyType::Float,
+          "What the detector's scores reach where YOLO's reach 1. Unset, Detect tells, "
+          "or else each stream's scores do.",
+          0.01, kMostScore),
+      derived_property("threshold", PropertyType::Float,
+                       "The least score that starts a track or keeps one alive. It overrules "
+                       "score_scale. Unset, it suits the preset and the scale.",
+                       0.001, kMostScore),
+      derived_property("low_threshold", PropertyType::Float,
+                       "The least score that continues a track. Unset, it suits the preset and the "
+                       "scale.",
+                       0, kMostScore),
+      derived_property("max_lost", PropertyType::Float,
+                       "Seconds for which a track outlives its last score that reached the "
+                       "threshold. Unset, it suits the preset.",
+                       0, 60),
+      derived_property("sigmas", PropertyType::Numbers,
+                       "For OKS: one for each keypoint, or one for all. Unset, they are COCO's for "
+                       "17 keypoints, and else 0.05.",
+                       0.001, 1),
       integer_property("max_tracks", 512, 1, 4096,
                        "The most tracks of a stream, lost ones included. Beyond it the weakest are "
                        "dropped, with a warning."),

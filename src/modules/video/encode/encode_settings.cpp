@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "core/property_specs.h"
 #include "core/text.h"
 
 namespace framelane::video {
@@ -59,18 +60,8 @@ void check_agreement(const Properties& properties, const EncodeSettings& setting
   }
 }
 
-PropertySpec optional(std::string name, PropertyType type, std::string help,
-                      std::optional<double> min = {}, std::optional<double> max = {}) {
-  return {.name = std::move(name),
-          .type = type,
-          .key_class = KeyClass::Derived,
-          .min = min,
-          .max = max,
-          .help = std::move(help)};
-}
-
 PropertySpec optional_choice(std::string name, std::vector<std::string> choices, std::string help) {
-  PropertySpec spec = optional(std::move(name), PropertyType::Choice, std::move(help));
+  PropertySpec spec = derived_property(std::move(name), PropertyType::Choice, std::move(help));
   spec.choices = std::move(choices);
   return spec;
 }
@@ -94,25 +85,30 @@ PropertySpec codec_property(std::string name, std::string help) {
 std::vector<PropertySpec> encoder_properties() {
   using enum PropertyType;
   return {
-      optional("encoder", String,
-               "auto, software, nvenc, v4l2, or the name of one of FFmpeg's encoders. Left out, "
-               "it is auto: hardware that opens, or else software."),
-      optional("quality", Int, "Left out, it is 70, which is x264's CRF 23.", 1, 100),
-      optional("bitrate", String, "Instead of quality, kbit/s. 800, 800k and 0.8M are the same."),
+      derived_property(
+          "encoder", String,
+          "auto, software, nvenc, v4l2, or the name of one of FFmpeg's encoders. Left out, "
+          "it is auto: hardware that opens, or else software."),
+      derived_property("quality", Int, "Left out, it is 70, which is x264's CRF 23.", 1, 100),
+      derived_property("bitrate", String,
+                       "Instead of quality, kbit/s. 800, 800k and 0.8M are the same."),
       optional_choice("preset", {std::begin(kPresets), std::end(kPresets)},
                       "Slower ones give smaller files. Left out, it is veryfast."),
-      optional("gop", Int, "The most frames from one key frame to the next.", 1, 100'000),
-      optional("keyframe_seconds", Float, "Puts a key frame at each multiple of this time.", 0.001,
-               1e6),
-      optional("b_frames", Int, "The most B-frames in a row, for H.264 and HEVC.", 0, 16),
+      derived_property("gop", Int, "The most frames from one key frame to the next.", 1, 100'000),
+      derived_property("keyframe_seconds", Float, "Puts a key frame at each multiple of this time.",
+                       0.001, 1e6),
+      derived_property("b_frames", Int, "The most B-frames in a row, for H.264 and HEVC.", 0, 16),
       optional_choice("profile", {"baseline", "main", "high", "high10", "main10"},
                       "Of H.264 or HEVC. high10 and main10 have 10 bits, the others 8."),
-      optional("fps", Float,
-               "The rate of frames that have no rising times of their own. Left out, it is the "
-               "source's, or else 30.",
-               0.001, 1000),
-      optional("low_delay", Bool, "Holds no frame back. Left out, it is on for live sources."),
-      optional("options", String, "More options for FFmpeg's encoder, such as crf=18,tune=film."),
+      derived_property(
+          "fps", Float,
+          "The rate of frames that have no rising times of their own. Left out, it is the "
+          "source's, or else 30.",
+          0.001, 1000),
+      derived_property("low_delay", Bool,
+                       "Holds no frame back. Left out, it is on for live sources."),
+      derived_property("options", String,
+                       "More options for FFmpeg's encoder, such as crf=18,tune=film."),
   };
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/property_specs.h"
 #include "modules/io/name_claims.h"
 #include "modules/video/av/per_stream.h"
 #include "modules/video/write/segmenter.h"
@@ -125,6 +126,19 @@ class WriteStep final : public Step {
 };
 
 }  // namespace
+
+PropertySpec segment_property(std::string help) {
+  return derived_property("segment", PropertyType::Float, std::move(help), 0.01, 1e6);
+}
+
+PropertySpec flush_property(std::string name) {
+  return {.name = std::move(name),
+          .type = PropertyType::Float,
+          .default_value = 1.0,
+          .min = 0,
+          .max = 60,
+          .help = "The seconds of video between the points up to which a killed run's file plays."};
+}
 
 std::unique_ptr<Step> make_write_step(WriteOptions options, const StepSetup& setup) {
   return std::make_unique<WriteStep>(std::move(options), setup);

@@ -26,6 +26,11 @@ struct WriteOptions {
   std::function<Destination(const FrameInfo& stream, const Packet& key, uint64_t number)> place;
 };
 
+/// The seconds for WriteOptions::segment_ns.
+PropertySpec segment_property(std::string help);
+/// The seconds for WriteOptions::flush_ns.
+PropertySpec flush_property(std::string name);
+
 /// Writes each stream to its own files. A stream that fails ends the run if there is no other.
 std::unique_ptr<Step> make_write_step(WriteOptions options, const StepSetup& setup);
 

@@ -1,3 +1,4 @@
+#include "core/property_specs.h"
 #include "modules/vision/decode/families.h"
 #include "modules/vision/decode/kernel/job.h"
 #include "modules/vision/decode/values.h"
@@ -19,21 +20,6 @@ PropertySpec family_property() {
                                        {"yolov10", "yolo26"}},
                     .help = "The kind of detector. Unset, the tensors' shapes tell."};
   for (const Family& family : families()) spec.choices.emplace_back(family.name);
-  return spec;
-}
-
-PropertySpec derived_count(std::string name, double least, double most, std::string help) {
-  return {.name = std::move(name),
-          .type = PropertyType::Int,
-          .key_class = KeyClass::Derived,
-          .min = least,
-          .max = most,
-          .help = std::move(help)};
-}
-
-PropertySpec derived_numbers(std::string name, double least, double most, std::string help) {
-  PropertySpec spec = derived_count(std::move(name), least, most, std::move(help));
-  spec.type = PropertyType::Numbers;
   return spec;
 }
 
@@ -83,26 +69,35 @@ std::vector<PropertySpec> box_decode_properties() {
        .default_value = std::string("records"),
        .choices = {"records", "sima"},
        .help = "Records of detections, or the bytes of SiMa's box records as a tensor."},
-      derived_count("class_count", 1, kMostClasses, "The number of classes that the model scores."),
-      derived_count("keypoint_count", 0, kMostKeypoints, "The number of keypoints of a detection."),
-      derived_numbers("strides", 1, kMaxImageSide, "The input pixels to a cell of each grid."),
-      derived_numbers("anchors", 0, kMaxImageSide,
-                      "For raw YOLOv5 and YOLOv7 heads: widths and heights in input pixels, in "
-                      "pairs, the finest grid's first."),
-      derived_numbers("sigmas", 0.001, 1,
-                      "For OKS: one for each keypoint, or one for all. Unset, they are COCO's for "
-                      "17 keypoints, and else 0.05."),
+      derived_property("class_count", PropertyType::Int,
+                       "The number of classes that the model scores.", 1, kMostClasses),
+      derived_property("keypoint_count", PropertyType::Int,
+                       "The number of keypoints of a detection.", 0, kMostKeypoints),
+      derived_property("strides", PropertyType::Numbers, "The input pixels to a cell of each grid.",
+                       1, kMaxImageSide),
+      derived_property("anchors", PropertyType::Numbers,
+                       "For raw YOLOv5 and YOLOv7 heads: widths and heights in input pixels, in "
+                       "pairs, the finest grid's first.",
+                       0, kMaxImageSide),
+      derived_property("sigmas", PropertyType::Numbers,
+                       "For OKS: one for each keypoint, or one for all. Unset, they are COCO's for "
+                       "17 keypoints, and else 0.05.",
+                       0.001, 1),
       {.name = "scores",
        .type = PropertyType::Choice,
        .key_class = KeyClass::Derived,
        .choices = {"logits", "probabilities"},
        .help = "Whether scores still need a sigmoid or a softmax. Unset, those of raw heads do."},
-      derived_count("input_width", 1, kMaxImageSide, "The width of the network's input."),
-      derived_count("input_height", 1, kMaxImageSide, "The height of the network's input."),
-      derived_count("picture_width", 1, kMaxImageSide,
-                    "For tensors that no Preprocess made: the picture's width before a centred "
-                    "letterbox. Unset, it is the input's."),
-      derived_count("picture_height", 1, kMaxImageSide, "The height that goes with picture_width."),
+      derived_property("input_width", PropertyType::Int, "The width of the network's input.", 1,
+                       kMaxImageSide),
+      derived_property("input_height", PropertyType::Int, "The height of the network's input.", 1,
+                       kMaxImageSide),
+      derived_property("picture_width", PropertyType::Int,
+                       "For tensors that no Preprocess made: the picture's width before a centred "
+                       "letterbox. Unset, it is the input's.",
+                       1, kMaxImageSide),
+      derived_property("picture_height", PropertyType::Int,
+                       "The height that goes with picture_width.", 1, kMaxImageSide),
   };
 }
 
