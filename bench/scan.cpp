@@ -5,6 +5,7 @@
 #include <map>
 #include <stdexcept>
 
+#include "core/text.h"
 #include "scanned_page.h"
 #include "timing.h"
 #include "warm_runs.h"
@@ -40,8 +41,7 @@ std::map<int, double> add_stream_rows(Result& result, const FileJob& job, Option
   std::map<int, double> seconds;
   for (const int streams : {1, 4, 8, 16}) {
     options.run.streams = streams;
-    const Row row{fmt::format("framelane, {} stream{}", streams, streams == 1 ? "" : "s"),
-                  RowKind::Variant};
+    const Row row{"framelane, " + count_of(streams, "stream"), RowKind::Variant};
     add_job_row(result, row, job, job_graph(job, "ScanClean", kQuality), options);
     seconds[streams] = median(result.rows.back().seconds);
   }

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "core/text.h"
 #include "crowd.h"
 #include "framelane/detections.h"
 #include "payloads.h"
@@ -70,8 +71,8 @@ void add_row(Result& result, Row row, int steps, int streams, int repeats, const
 Result run_tracker(const Options& options, int streams, double must, double aim) {
   const int steps = std::max(options.count_or(streams == 1 ? 20'000 : 2000), kFewestSteps);
   Result result{.workload = options.on_gpu() ? "track" : "track-cpu",
-                .title = fmt::format("{} stream{} of {} people with 17 keypoints", streams,
-                                     streams == 1 ? "" : "s", kCrowdSize),
+                .title = fmt::format("{} of {} people with 17 keypoints",
+                                     count_of(streams, "stream"), kCrowdSize),
                 .hardware = describe_hardware(options.run),
                 .unit = Unit::MicrosecondsPerStep,
                 .must = must,

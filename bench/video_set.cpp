@@ -6,6 +6,7 @@
 #include <atomic>
 #include <map>
 
+#include "core/text.h"
 #include "file_job.h"
 #include "framelane/registry.h"
 #include "landscape.h"
@@ -149,8 +150,8 @@ std::vector<fs::path> VideoSet::videos() const {
 
 std::string VideoSet::title() const {
   const ImageFormat format = last_picture_.image().format;
-  return fmt::format("{} stream{} of {} frames, {}x{}", streams_, streams_ == 1 ? "" : "s",
-                     frames_ / streams_, format.width, format.height);
+  return fmt::format("{} of {} frames, {}x{}", count_of(streams_, "stream"), frames_ / streams_,
+                     format.width, format.height);
 }
 
 VideoSet::Run VideoSet::run(const std::string& modules, const RunOptions& options) const {

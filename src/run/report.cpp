@@ -1,5 +1,3 @@
-#include "run/report.h"
-
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
@@ -89,8 +87,6 @@ std::string device_summary(const RunReport& report) {
 }
 
 }  // namespace
-
-std::string run::json_quoted(const std::string& text) { return dump_json(text); }
 
 std::string to_json(const RunReport& report) {
   Json json{{"format", 1},

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <utility>
 
-#include "run/report.h"
+#include "core/json_dump.h"
 
 namespace framelane::run {
 namespace {
@@ -21,7 +21,7 @@ namespace {
 Trace::Trace(std::string path, const Plan& plan)
     : path_(std::move(path)), file_(std::fopen(path_.c_str(), "we")) {
   if (file_ == nullptr) fail(path_);
-  for (const PlanStep& step : plan.steps) quoted_ids_.push_back(json_quoted(step.id));
+  for (const PlanStep& step : plan.steps) quoted_ids_.push_back(dump_json(step.id));
   std::fputs(R"({"traceEvents": [
 {"ph":"M","pid":1,"name":"process_name","args":{"name":"host"}},
 {"ph":"M","pid":2,"name":"process_name","args":{"name":"device"}})",

@@ -5,7 +5,6 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
-#include <nlohmann/json.hpp>
 
 #include "core/json_dump.h"
 #include "framelane/diagnostic.h"
@@ -13,8 +12,6 @@
 
 namespace framelane::io {
 namespace {
-
-std::string quoted(const std::string& text) { return dump_json(text); }
 
 template <class T>
 T load(const uint8_t* bytes) {
@@ -83,7 +80,7 @@ std::vector<std::string> keys_of(const RecordLayout& layout) {
       throw Error("E616", fmt::format("the {} values of the field '{}' do not make rows of {}",
                                       field.count, field.name, field.row));
     }
-    keys.push_back(quoted(field.name) + ':');
+    keys.push_back(dump_json(field.name) + ':');
   }
   return keys;
 }
@@ -98,8 +95,8 @@ std::string json_line(const FrameData& frame, std::string_view more_keys) {
   const RecordLayout& layout = *records->layout;
   const std::vector<std::string> keys = keys_of(layout);
   std::string line = fmt::format(R"({{"frame":{},"source":{},{}{}:[)", frame.info.index,
-                                 frame.info.source ? quoted(frame.info.source->path) : "null",
-                                 more_keys, quoted(layout.name));
+                                 frame.info.source ? dump_json(frame.info.source->path) : "null",
+                                 more_keys, dump_json(layout.name));
   const std::span<const uint8_t> bytes = record_bytes(frame.payload);
   for (size_t start = 0; start < bytes.size(); start += layout.size) {
     line += start > 0 ? ",{" : "{";
