@@ -32,6 +32,16 @@ struct GraphConnection {
   std::string to;
   std::string to_pin;  ///< Empty for the first free pin.
   Location location;
+  bool sieve = true;  ///< If false, the producer's input frames are forwarded too.
+};
+
+/// What a frame's failure does to the run.
+enum class ErrorPolicy { SkipFrame, RestartModule, StopPipeline };
+
+/// A pipeline file's `settings`.
+struct GraphSettings {
+  std::optional<size_t> queue_size;  ///< In frames. Unset leaves it to the engine.
+  ErrorPolicy on_error = ErrorPolicy::SkipFrame;
 };
 
 /// What the user asked for. Types, properties and pins are checked when it is planned.
@@ -41,6 +51,7 @@ struct Graph {
   std::vector<GraphConnection> connections;
   /// What reading it found. A graph with errors cannot be planned.
   Diagnostics diagnostics;
+  GraphSettings settings;
 
   /// Applies `ID.PROPERTY=VALUE`, where the property may be `device`. Problems are added to
   /// `diagnostics`.

@@ -24,6 +24,7 @@ struct RunOptions {
   std::function<void(const Diagnostic&)> on_diagnostic;
   Registry* registry = nullptr;   ///< Null for Registry::shared().
   Device* accelerator = nullptr;  ///< Null for the process's CUDA device.
+  bool optimize = false;          ///< PlanOptions::optimize.
 };
 
 struct Progress {

@@ -24,6 +24,7 @@ struct PlanOptions {
   std::optional<uint64_t> frame_limit;  ///< For each source.
   bool strict = false;                  ///< Unknown properties are errors.
   Optimisations optimisations;
+  bool optimize = false;  ///< Applies the advice, and says what changed.
 };
 
 struct PlanModule {
@@ -68,6 +69,7 @@ struct Plan {
   std::vector<PlanEdge> edges;
   /// Errors, warnings, and an Info for each insertion ("Auto-inserting ...").
   Diagnostics issues;
+  GraphSettings settings;
 
   bool is_valid() const { return !has_errors(issues); }
   bool uses_cuda() const;

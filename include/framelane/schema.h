@@ -14,9 +14,10 @@
 
 namespace framelane {
 
-// Defined in derivation.h, manifest.h and tensor.h, which few modules need.
+// Defined in derivation.h, frame_port.h, manifest.h and tensor.h, which few modules need.
 struct Contract;
 class Derivation;
+class FramePort;
 class Manifest;
 struct TensorSet;
 
@@ -61,6 +62,9 @@ struct Pin {
   bool must_decode = false;
   /// Like an input's `codec_properties`, which override them, but no reason to insert an encoder.
   Properties encoder_defaults;
+  /// Of audio: what an input needs, or what an output is known to give. Zero is any.
+  int sample_rate = 0;
+  int channels = 0;
 };
 
 struct Pins {
@@ -118,6 +122,7 @@ struct StepSetup {
   std::shared_ptr<const Contract> contract;  ///< Set for a module that derives values.
   std::shared_ptr<const Manifest> manifest;  ///< Every module's contract; null if none has one.
   std::vector<FusedModule> followers;        ///< The rest of its run of a fusion group, in order.
+  std::shared_ptr<FramePort> port;           ///< Set for a module that `has_port`.
 };
 
 /// Throws Error when the step cannot start.
@@ -131,6 +136,7 @@ enum class Role {
   Converter,  ///< Sets `accept` to a comma-separated list of pixel formats.
   Transfer,   ///< `handles` lists directions, such as `HostToDevice`; sets `kind` to one, and
               ///< `attachments` (comma-separated) and `content` when attachments must move.
+  Resampler,  ///< Sets `sample_rate` and `channels`, where the consumer needs them.
 };
 
 std::string_view to_string(Role role);
@@ -195,6 +201,10 @@ struct ModuleSchema {
   /// Neighbours that all do take the same batches, and their work is one graph. A call that uses
   /// StepContext::stream stays in order, but splits that graph.
   std::function<bool(const Properties&)> shares_graph;
+  /// Where it runs unless the user pins it elsewhere, as if `device` had been given.
+  std::optional<DeviceKind> pinned;
+  /// Whether it exchanges frames with the host program, through StepSetup::port.
+  bool has_port = false;
 
   bool runs_on(DeviceKind device) const;
   const PropertySpec* property(std::string_view property_name) const;

@@ -11,7 +11,8 @@ std::string_view to_string(Category category) {
 }
 
 std::string_view to_string(Role role) {
-  constexpr std::string_view kNames[] = {"none", "decoder", "encoder", "converter", "transfer"};
+  constexpr std::string_view kNames[] = {"none",      "decoder",  "encoder",
+                                         "converter", "transfer", "resampler"};
   return kNames[static_cast<size_t>(role)];
 }
 

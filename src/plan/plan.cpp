@@ -28,6 +28,7 @@ Plan make_plan(const Graph& graph, Registry& registry, const PlanOptions& option
   Plan plan = planner::fuse(std::move(draft), options);
   if (options.optimisations.graphs) plan = planner::share_graphs(std::move(plan));
   plan.name = graph.name;
+  plan.settings = graph.settings;
   return plan;
 }
 

@@ -104,6 +104,7 @@ Resolved resolve_module(const GraphModule& module, std::shared_ptr<Element> elem
   node.module.schema = find_schema(module.type, node.location, registry, issues);
   if (node.module.schema == nullptr) return resolved;
 
+  if (!node.pinned) node.pinned = node.schema().pinned;
   node.pins = node.schema().pins;
   node.inputs.resize(node.pins.inputs.size());
   resolved.pins_are_final = !node.schema().configure;
