@@ -8,6 +8,7 @@
 
 #include "core/json_dump.h"
 #include "framelane/diagnostic.h"
+#include "framelane/record_text.h"
 #include "framelane/records.h"
 
 namespace framelane::io {
@@ -85,6 +86,17 @@ std::vector<std::string> keys_of(const RecordLayout& layout) {
   return keys;
 }
 
+/// Each ends in a comma.
+void append_text_fields(const RecordText& text, size_t record, std::string& line) {
+  for (const RecordText::Field& field : text.fields) {
+    if (record >= field.values.size()) {
+      throw Error("E616",
+                  fmt::format("the field '{}' has no text for record {}", field.name, record));
+    }
+    line += dump_json(field.name) + ':' + dump_json(field.values[record]) + ',';
+  }
+}
+
 /// `more_keys` is empty or ends in a comma.
 std::string json_line(const FrameData& frame, std::string_view more_keys) {
   const auto* records = std::get_if<RecordsFormat>(&frame.payload.format);
@@ -98,13 +110,16 @@ std::string json_line(const FrameData& frame, std::string_view more_keys) {
                                  frame.info.source ? dump_json(frame.info.source->path) : "null",
                                  more_keys, dump_json(layout.name));
   const std::span<const uint8_t> bytes = record_bytes(frame.payload);
+  const RecordText* text = text_of_records(frame);
   for (size_t start = 0; start < bytes.size(); start += layout.size) {
     line += start > 0 ? ",{" : "{";
+    if (text != nullptr) append_text_fields(*text, start / layout.size, line);
     for (size_t field = 0; field < keys.size(); ++field) {
-      if (field > 0) line += ',';
       line += keys[field];
       append_field(layout.fields[field], &bytes[start], line);
+      line += ',';
     }
+    if (line.back() == ',') line.pop_back();
     line += '}';
   }
   return line + "]}\n";

@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "framelane/record_text.h"
 #include "modules/io/name_claims.h"
 
 namespace framelane::io {
@@ -26,6 +27,7 @@ void write_packed_planes(const ImageView& image, OutputFile& file) {
 
 void write_content(const FrameData& frame, const OutputFormat& format, OutputFile& file) {
   if (format.text_of != nullptr) return file.write(format.text_of(frame));
+  if (const RecordText* text = text_of_records(frame)) return file.write(text->plain);
   if (frame.payload.kind() == FrameKind::Image) {
     return write_packed_planes(frame.payload.image(), file);
   }
