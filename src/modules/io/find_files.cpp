@@ -58,6 +58,12 @@ bool is_video_file(const std::string& path) {
          start.substr(8, 4) == "AVI ";
 }
 
+bool is_sound_extension(std::string_view extension) {
+  return is_listed(extension,
+                   "wav w64 flac mp3 mp2 m4a m4b aac ogg oga opus mka weba wma aif aiff aifc caf "
+                   "au amr ac3 wv ape pcm");
+}
+
 bool is_detection_file(std::string_view path) {
   return is_listed(split_path(without_compression(path)).extension, "txt csv tsv");
 }
@@ -65,6 +71,7 @@ bool is_detection_file(std::string_view path) {
 std::string_view plural_of(Wanted wanted) {
   if (wanted == Wanted::Detections) return ".txt or .csv files";
   if (wanted == Wanted::Videos) return "videos";
+  if (wanted == Wanted::Sounds) return "sound files or videos";
   return wanted == Wanted::Documents ? "images or PDF files" : "images";
 }
 
@@ -188,6 +195,10 @@ class Walk {
     if (status.st_mode != 0 && !S_ISREG(status.st_mode)) return false;
     if (wanted_ == Wanted::Detections) return is_detection_file(path);
     const std::string_view extension = split_path(path).extension;
+    if (wanted_ == Wanted::Sounds) {
+      return is_sound_extension(extension) || is_video_file(glob_.root + path);
+    }
+    if (is_sound_extension(extension)) advice_ = "Read sound with AudioReader.";
     if (wanted_ == Wanted::Videos) {
       if (is_image_extension(extension)) advice_ = "Read pictures with FileReader.";
       return is_video_file(glob_.root + path);

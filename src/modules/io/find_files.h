@@ -8,7 +8,7 @@
 namespace framelane::io {
 
 /// What is taken from a folder or a glob. Documents are pictures and PDF files.
-enum class Wanted { Pictures, Documents, Videos, Detections };
+enum class Wanted { Pictures, Documents, Videos, Sounds, Detections };
 
 /// The property by which a reader asks for `recursive`.
 PropertySpec recursive_property();

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "core/text.h"
+#include "framelane/record_text.h"
 #include "modules/io/image_header.h"
 #include "modules/io/output_file.h"
 #include "modules/io/paths.h"
@@ -20,7 +21,16 @@ constexpr std::string_view kLikeSource = "source";
 constexpr std::string_view kVideoExtensions[] = {".mp4", ".m4v",  ".mov", ".mkv",  ".webm", ".ts",
                                                  ".avi", ".h264", ".264", ".hevc", ".h265", ".265"};
 
-constexpr std::array<OutputFormat, 13> kFormats{{
+std::string plain_lines(const FrameData& frame) {
+  const RecordText* text = text_of_records(frame);
+  if (text == nullptr) {
+    throw Error("E616", "the records have no text; expected a transcript or barcodes",
+                "Write them as .jsonl, or detections and tracks with TrackWriter.");
+  }
+  return text->plain.empty() || text->plain.ends_with('\n') ? text->plain : text->plain + '\n';
+}
+
+constexpr std::array<OutputFormat, 14> kFormats{{
     {"jpeg", "jpg", kEncoded, "jpeg", false, "jpeg"},
     {"png", "png", kEncoded, "png"},
     {"tiff", "tif", kEncoded, "tiff", false, "tiff"},
@@ -32,6 +42,7 @@ constexpr std::array<OutputFormat, 13> kFormats{{
     {"pbm", "pbm", kEncoded, "pbm"},
     {"raw", "raw", {FrameKind::Image, FrameKind::Tensor, FrameKind::Audio}, "", true},
     {"jsonl", "jsonl", {FrameKind::Records}, "", true, "", records_to_json_line},
+    {"text", "txt", {FrameKind::Records}, "", true, "", plain_lines},
     {"bin", "bin", kEncoded, ""},
     {kLikeSource, "", kEncoded, kLikeSource},
 }};
@@ -45,6 +56,9 @@ const OutputFormat* format_named(std::string_view name) {
   if (lower_case(path).ends_with(".pdf")) {
     throw Error("E610", fmt::format("'{}' is a PDF file, which gathers pages", path),
                 "Write it with DocumentWriter.");
+  }
+  if (lower_case(path).ends_with(".wav")) {
+    throw Error("E610", fmt::format("'{}' is a sound file", path), "Write it with AudioWriter.");
   }
   for (const std::string_view extension : kVideoExtensions) {
     if (!lower_case(path).ends_with(extension)) continue;

@@ -34,7 +34,7 @@ int open_to_read(const std::string& path) {
   if (descriptor >= 0) return descriptor;
   const int status = AVERROR(errno);
   forget_complaint();
-  throw Error("E650", "cannot open the video: " + explain(status),
+  throw Error("E650", "cannot open the file: " + explain(status),
               "Check that it is there and that you may read it.");
 }
 
