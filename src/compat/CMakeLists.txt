@@ -8,4 +8,5 @@ target_link_libraries(framelane-unpaper PUBLIC framelane-core PRIVATE framelane-
 set_source_files_properties(unpaper/run_options.cpp unpaper/stage_options.cpp
                             PROPERTIES COMPILE_OPTIONS -O0)
 
+add_subdirectory(aprapipes)
 add_subdirectory(sima)

@@ -91,6 +91,21 @@ std::unique_ptr<OutputFile> OutputFile::open(const std::string& path,
   return output;
 }
 
+std::unique_ptr<OutputFile> OutputFile::open_to_append(const std::string& path,
+                                                       const OverwritePolicy& policy) {
+  if (is_stream(path)) return open(path, policy);
+  if (struct stat status{}; stat(path.c_str(), &status) == 0)
+    check_replaceable(path, status, policy);
+  std::error_code ignored;
+  std::filesystem::create_directories(folder_of(path), ignored);
+  auto output = std::make_unique<OutputFile>(path);
+  output->has_name_ = true;
+  output->file_ =
+      Descriptor(::open(path.c_str(), O_WRONLY | O_CLOEXEC | O_CREAT | O_APPEND, kNewFileMode));
+  if (!output->file_) output->fail(errno);
+  return output;
+}
+
 OutputFile::~OutputFile() {
   if (!temporary_path_.empty()) unlink(temporary_path_.c_str());
 }

@@ -32,6 +32,9 @@ class OutputFile {
  public:
   /// Makes missing folders. Null when the file exists and the policy is to skip it.
   static std::unique_ptr<OutputFile> open(const std::string& path, const OverwritePolicy& policy);
+  /// For a file that grows under its name, and keeps what it holds.
+  static std::unique_ptr<OutputFile> open_to_append(const std::string& path,
+                                                    const OverwritePolicy& policy);
 
   /// Use open().
   explicit OutputFile(std::string path) : path_(std::move(path)) {}

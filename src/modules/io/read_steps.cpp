@@ -26,7 +26,7 @@ void check_not_empty(size_t size) {
 void check_limit(uint64_t size, uint64_t max_bytes) {
   if (size <= max_bytes) return;
   throw Error("E606", fmt::format("the file is larger than the limit of {} bytes", max_bytes),
-              "Raise FileReader's max_bytes.");
+              "Raise the reader's max_bytes.");
 }
 
 /// Without O_NONBLOCK, opening a pipe would wait for its writer.

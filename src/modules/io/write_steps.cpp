@@ -28,10 +28,7 @@ void write_packed_planes(const ImageView& image, OutputFile& file) {
 void write_content(const FrameData& frame, const OutputFormat& format, OutputFile& file) {
   if (format.text_of != nullptr) return file.write(format.text_of(frame));
   if (const RecordText* text = text_of_records(frame)) return file.write(text->plain);
-  if (frame.payload.kind() == FrameKind::Image) {
-    return write_packed_planes(frame.payload.image(), file);
-  }
-  file.write(as_text(frame.payload.bytes()));
+  write_packed(frame.payload, file);
 }
 
 /// Sees the frames in order, so that the first to want a name always gets it.
@@ -177,6 +174,11 @@ class SequenceStep final : public Step {
 };
 
 }  // namespace
+
+void write_packed(const Payload& payload, OutputFile& file) {
+  if (payload.kind() == FrameKind::Image) return write_packed_planes(payload.image(), file);
+  file.write(as_text(payload.bytes()));
+}
 
 Stages make_write_stages(const OutputTarget& target, const OverwritePolicy& policy) {
   if (target.gathers()) return make_stages(std::make_unique<GatherStep>(target, policy));

@@ -226,7 +226,7 @@ std::vector<uint8_t> make_headers(const EncodeJob& job, int channels, size_t dat
   put(data_offset);
   put(header_size);
   put(job.image.format.width);
-  put(job.image.format.height);
+  put(static_cast<uint32_t>(job.image.format.height * (job.options.top_down ? -1 : 1)));
   put(1, 2);  // Planes.
   put(8 * channels, 2);
   put(channels == 4 ? kFields : kNone);
@@ -270,7 +270,8 @@ void encode_bmp(const EncodeJob& job) {
   const int channels = info(format.pixels).channels;
   std::vector<uint8_t> row(padded_row_bytes(format.width, 8 * channels));
   job.output.append(make_headers(job, channels, row.size() * format.height));
-  for (int y = format.height - 1; y >= 0; --y) {
+  for (int stored = 0; stored < format.height; ++stored) {
+    const int y = job.options.top_down ? stored : format.height - 1 - stored;
     if (channels == 1) {
       std::copy_n(job.image.planes[0].row(y), format.width, row.data());
     } else {

@@ -51,6 +51,7 @@ struct EncodeOptions {
   int quality = 0;
   Subsampling subsampling = Subsampling::Chroma420;
   bool lossless = false;
+  bool top_down = false;
 };
 
 /// One picture on its way to a file, in a pixel format that its encoder takes.

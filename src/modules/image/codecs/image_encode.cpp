@@ -107,7 +107,8 @@ class EncodeStep final : public Step {
       : encoder_(find_encoder(properties.text("format"))),
         options_{.quality = static_cast<int>(properties.integer("quality")),
                  .subsampling = parse_subsampling(properties.text("subsampling")),
-                 .lossless = properties.flag("lossless")},
+                 .lossless = properties.flag("lossless"),
+                 .top_down = properties.flag("top_down")},
         strip_(properties.text("metadata") == "strip"),
         container_(properties.text("container")) {}
 
@@ -184,6 +185,10 @@ std::vector<PropertySpec> encode_properties() {
        .type = PropertyType::Bool,
        .default_value = false,
        .help = "Makes WebP keep every pixel exactly."},
+      {.name = "top_down",
+       .type = PropertyType::Bool,
+       .default_value = false,
+       .help = "Makes BMP store the top row first."},
       {.name = "metadata",
        .type = PropertyType::Choice,
        .default_value = std::string("keep"),

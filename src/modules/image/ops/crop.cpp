@@ -1,17 +1,8 @@
-#include <fmt/format.h>
-
-#include <algorithm>
-
 #include "modules/image/ops/cpu/remap.h"
 #include "modules/image/ops/operation.h"
 
 namespace framelane::ops {
 namespace {
-
-/// What is left of `wanted` pixels from `start` within `size`. Zero wants all of the rest.
-int clipped_length(int start, int wanted, int size) {
-  return (wanted == 0 ? size : std::min(start + wanted, size)) - std::max(start, 0);
-}
 
 class Crop final : public ImageOperation {
  public:
@@ -21,37 +12,25 @@ class Crop final : public ImageOperation {
                 {optional_side(properties, "width"), optional_side(properties, "height")}} {}
 
   ImageFormat output_format(const ImageFormat& input) const override {
-    return with_size(input, window_in(input).size);
+    return with_size(input, clipped_window(wanted_, input).size);
   }
 
   bool is_identity(const ImageFormat& input) const override {
-    return window_in(input).size == size_of(input);
+    return clipped_window(wanted_, input).size == size_of(input);
   }
 
   void run(const ImageView& input, const ImageView& output) const override {
-    const Rect window = window_in(input.format);
+    const Rect window = clipped_window(wanted_, input.format);
     cpu::for_each_plane(input, output, [&](const auto& from, const auto& to, int /*plane*/) {
       cpu::copy_plane(from.part(window), to);
     });
   }
 
   std::vector<Fragment> fragments(const FragmentSite& site) const override {
-    return {crop_fragment(window_in(site.input).subsampled(on_chroma(site)))};
+    return {crop_fragment(clipped_window(wanted_, site.input).subsampled(on_chroma(site)))};
   }
 
  private:
-  Rect window_in(const ImageFormat& input) const {
-    const Size size{clipped_length(wanted_.x, wanted_.size.width, input.width),
-                    clipped_length(wanted_.y, wanted_.size.height, input.height)};
-    if (size.width <= 0 || size.height <= 0) {
-      throw Error("E721",
-                  fmt::format("the window at x={} y={} lies outside the {}x{} picture", wanted_.x,
-                              wanted_.y, input.width, input.height),
-                  "Move the window so that it overlaps the picture.");
-    }
-    return {std::max(wanted_.x, 0), std::max(wanted_.y, 0), size};
-  }
-
   Rect wanted_;
 };
 

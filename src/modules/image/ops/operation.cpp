@@ -21,6 +21,11 @@ constexpr PixelFormatSet kPlanewiseFormats{
     PixelFormat::Yuv444p,  PixelFormat::Yuv420p, PixelFormat::Nv12,  PixelFormat::P010,
     PixelFormat::Yuv420p10};
 
+/// What is left of `wanted` pixels from `start` within `size`. Zero wants all of the rest.
+int clipped_length(int start, int wanted, int size) {
+  return (wanted == 0 ? size : std::min(start + wanted, size)) - std::max(start, 0);
+}
+
 }  // namespace
 
 ModuleSchema operation_schema(std::string name, std::string_view function, std::string help,
@@ -90,6 +95,18 @@ ImageFormat with_size(ImageFormat format, Size size) {
   format.width = size.width;
   format.height = size.height;
   return format;
+}
+
+Rect clipped_window(const Rect& wanted, const ImageFormat& input) {
+  const Size size{clipped_length(wanted.x, wanted.size.width, input.width),
+                  clipped_length(wanted.y, wanted.size.height, input.height)};
+  if (size.width <= 0 || size.height <= 0) {
+    throw Error("E721",
+                fmt::format("the window at x={} y={} lies outside the {}x{} picture", wanted.x,
+                            wanted.y, input.width, input.height),
+                "Move the window so that it overlaps the picture.");
+  }
+  return {std::max(wanted.x, 0), std::max(wanted.y, 0), size};
 }
 
 Fragment crop_fragment(const Rect& window) {

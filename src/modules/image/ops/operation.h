@@ -38,6 +38,9 @@ inline bool on_chroma(const FragmentSite& site) { return site.layer == Layer::Ch
 /// Whole numbers that may be too large for an image. Throws Error if they are.
 Size checked_size(double width, double height);
 ImageFormat with_size(ImageFormat format, Size size);
+/// The part of `wanted` that is inside the picture; a side of zero reaches the edge. Throws Error
+/// if there is none.
+Rect clipped_window(const Rect& wanted, const ImageFormat& input);
 
 /// `type` is a name in framelane::kernel.
 template <class Arguments>

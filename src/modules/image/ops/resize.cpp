@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
+#include "core/property_specs.h"
 #include "embedded/resize_fragment.h"
 #include "embedded/window_fragment.h"
 #include "modules/image/ops/color.h"
@@ -59,10 +61,36 @@ Rect centred(Size inner, Size outer, PixelFormat format) {
           (outer.height - inner.height) / 2 / step * step, inner};
 }
 
+/// Across and down; empty if none is given.
+std::vector<double> scale_of(const Properties& properties) {
+  if (!properties.has("scale")) return {};
+  const std::vector<double>& scale = properties.numbers("scale");
+  if (scale.size() == 1 || scale.size() == 2) return {scale.front(), scale.back()};
+  throw Error("E201", fmt::format("scale has {} numbers, but must have 1 or 2", scale.size()),
+              "Write, for example, scale=0.5, or scale=2,1 for the width and the height.");
+}
+
+std::optional<Rect> window_of(const Properties& properties) {
+  if (!properties.has("window")) return std::nullopt;
+  const std::vector<double>& numbers = properties.numbers("window");
+  const auto is_whole = [](double number) { return number == std::floor(number); };
+  if (numbers.size() != 4 || !std::ranges::all_of(numbers, is_whole) ||
+      std::min(numbers[2], numbers[3]) < 1) {
+    throw Error("E201",
+                fmt::format("window is {}, but must be x, y, a width and a height in whole pixels",
+                            to_string(numbers)),
+                "Write, for example, window=0,0,640,480.");
+  }
+  const auto whole = [&](size_t position) { return static_cast<int>(numbers[position]); };
+  return Rect{whole(0), whole(1), {whole(2), whole(3)}};
+}
+
 class Resize final : public ImageOperation {
  public:
   explicit Resize(const Properties& properties)
       : box_{optional_side(properties, "width"), optional_side(properties, "height")},
+        scale_(scale_of(properties)),
+        window_(window_of(properties)),
         filter_(filter_named(properties.text("interpolation"))),
         area_(filter_.name == "area"),
         nearest_(filter_.name == "nearest"),
@@ -70,7 +98,7 @@ class Resize final : public ImageOperation {
         fast_(properties.flag("fast")),
         mode_(properties.text("mode")),
         background_(parse_color(properties.text("background"))) {
-    if (box_ == Size{}) {
+    if (box_ == Size{} && scale_.empty()) {
       throw Error("E205", "Resize has neither a width nor a height",
                   "Give one to keep the aspect, or both; for example width=960.");
     }
@@ -82,7 +110,8 @@ class Resize final : public ImageOperation {
   }
 
   bool is_identity(const ImageFormat& input) const override {
-    return layout_for(input).output == size_of(input);
+    const Layout layout = layout_for(input);
+    return layout.output == size_of(input) && layout.source.size == layout.output;
   }
 
   void run(const ImageView& input, const ImageView& output) const override {
@@ -123,16 +152,27 @@ class Resize final : public ImageOperation {
 
  private:
   Layout layout_for(const ImageFormat& format) const {
-    const Size input = size_of(format);
+    const Rect window = window_ ? clipped_window(*window_, format) : Rect{.size = size_of(format)};
+    const Size input = window.size;
     const Size output = output_size(input);
-    Layout layout{.source = {.size = input}, .target = {.size = output}, .output = output};
+    Layout layout{.source = window, .target = {.size = output}, .output = output};
     if (box_.width == 0 || box_.height == 0) return layout;
-    if (mode_ == "fill") layout.source = centred(fitted(output, input), input, format.pixels);
+    if (mode_ == "fill") {
+      const Rect middle = centred(fitted(output, input), input, format.pixels);
+      layout.source = {window.x + middle.x, window.y + middle.y, middle.size};
+    }
     if (mode_ == "letterbox") layout.target = centred(fitted(input, output), output, format.pixels);
     return layout;
   }
 
   Size output_size(Size input) const {
+    if (!scale_.empty() && (box_.width == 0 || box_.height == 0)) {
+      const auto side = [](int given, int own, double scale) {
+        return given != 0 ? given : std::max(1.0, std::round(own * scale));
+      };
+      return checked_size(side(box_.width, input.width, scale_[0]),
+                          side(box_.height, input.height, scale_[1]));
+    }
     if (box_.height == 0)
       return checked_size(box_.width, scaled(input.height, box_.width, input.width));
     if (box_.width == 0)
@@ -142,7 +182,8 @@ class Resize final : public ImageOperation {
   }
 
   bool tolerates(const ImageFormat& input, int factor) const {
-    if (!antialias_ || input.width % factor != 0 || input.height % factor != 0) return false;
+    if (window_ || !antialias_ || input.width % factor != 0 || input.height % factor != 0)
+      return false;
     const Layout full = layout_for(input);
     const Layout reduced =
         layout_for(with_size(input, {input.width / factor, input.height / factor}));
@@ -205,6 +246,8 @@ class Resize final : public ImageOperation {
   }
 
   Size box_;  ///< A side that is not given is zero.
+  std::vector<double> scale_;
+  std::optional<Rect> window_;
   const Filter& filter_;
   bool area_;
   bool nearest_;
@@ -220,6 +263,13 @@ ModuleSchema resize_schema() {
   schema.properties = {
       side_property("width", "The output's width. Alone, it keeps the aspect."),
       side_property("height", "The output's height. Alone, it keeps the aspect."),
+      derived_property("scale", PropertyType::Numbers,
+                       "For each side that is not given, a factor on the input's: one number, or "
+                       "one for the width and one for the height.",
+                       1e-6, kMaxImageSide),
+      derived_property("window", PropertyType::Numbers,
+                       "x,y,width,height of the part of the input to use, as Crop would cut it.", 0,
+                       kMaxImageSide),
       {.name = "interpolation",
        .type = PropertyType::Choice,
        .default_value = "area",
