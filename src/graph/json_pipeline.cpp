@@ -23,6 +23,12 @@ double number_of(const JsonNode& node) {
   return integer != nullptr ? static_cast<double>(*integer) : std::get<double>(node.scalar);
 }
 
+bool is_array_of_text(const JsonNode& node) {
+  return node.type == Type::Array && !node.children.empty() &&
+         std::ranges::count(node.children, Type::String, &JsonNode::type) ==
+             std::ssize(node.children);
+}
+
 /// Unset for what no property can hold.
 Value value_of(const JsonNode& node) {
   if (node.type != Type::Array) return node.scalar;
@@ -50,6 +56,10 @@ class PipelineReader {
         graph_.name = name->text();
       }
     }
+    const JsonNode* settings = root.find("settings");
+    if (expect(settings, Type::Object, "settings", R"("settings": {"queue_size": 20})")) {
+      read_settings(*settings);
+    }
     const JsonNode* modules = root.find("modules");
     if (expect(modules, Type::Object, "modules", R"("modules": {"blur": {"type": "Blur"}})")) {
       for (const JsonNode& module : modules->children) read_module(module);
@@ -76,6 +86,44 @@ class PipelineReader {
     return false;
   }
 
+  void read_settings(const JsonNode& settings) {
+    static const std::vector<std::string> known{"queue_size", "queueSize",  "on_error",
+                                                "onError",    "auto_start", "autoStart"};
+    const Value size =
+        read_setting(settings, "queueSize",
+                     {.name = "queue_size", .type = PropertyType::Int, .min = 1, .max = 1e6});
+    if (const auto* frames = std::get_if<int64_t>(&size)) graph_.settings.queue_size = *frames;
+    const std::string policy =
+        to_string(read_setting(settings, "onError",
+                               {.name = "on_error",
+                                .type = PropertyType::Choice,
+                                .choices = {"skip_frame", "restart_module", "stop_pipeline"}}));
+    if (policy == "restart_module") graph_.settings.on_error = ErrorPolicy::RestartModule;
+    if (policy == "stop_pipeline") graph_.settings.on_error = ErrorPolicy::StopPipeline;
+    // Only checked: a pipeline starts when it is run.
+    read_setting(settings, "autoStart", {.name = "auto_start", .type = PropertyType::Bool});
+    for (const JsonNode& member : settings.children) {
+      warn_if_unknown(member, "settings", known,
+                      "The keys are queue_size, on_error and auto_start.");
+    }
+  }
+
+  /// Unset if it is left out or bad. The name in `spec` wins over `other_name`.
+  Value read_setting(const JsonNode& settings, const char* other_name, PropertySpec spec) {
+    const JsonNode* node = settings.find(spec.name);
+    if (node == nullptr) node = settings.find(other_name);
+    if (node == nullptr) return {};
+    spec.name = node->key;
+    try {
+      const bool is_scalar = !std::holds_alternative<std::monostate>(node->scalar);
+      return spec.coerce(is_scalar ? node->scalar : std::string(describe(node->type)));
+    } catch (const Error& error) {
+      Diagnostic& issue = graph_.diagnostics.emplace_back(error.diagnostic());
+      issue.location = positions_.at(node->offset, "settings." + node->key);
+      return {};
+    }
+  }
+
   void read_module(const JsonNode& node) {
     if (node.key.starts_with('#') && node.type != Type::Object) return;
     const std::string path = module_path(node.key);
@@ -94,30 +142,42 @@ class PipelineReader {
     if (expect(properties, Type::Object, path + ".props", kModuleExample)) {
       for (const JsonNode& property : properties->children) read_property(property, module);
     }
-    for (const JsonNode& member : node.children) warn_if_unknown(member, path);
+    static const std::vector<std::string> known{"type", "props", "device"};
+    for (const JsonNode& member : node.children) {
+      warn_if_unknown(member, path, known, R"(Properties belong in "props".)");
+    }
   }
 
-  /// A misspelt "device" or "props", or a property beside them, would otherwise do nothing quietly.
-  void warn_if_unknown(const JsonNode& member, const std::string& path) {
-    static const std::vector<std::string> known{"type", "props", "device", "comment",
-                                                "description"};
+  /// A misspelt key, or a property beside "props", would otherwise do nothing quietly.
+  void warn_if_unknown(const JsonNode& member, const std::string& path,
+                       const std::vector<std::string>& known, const char* advice) {
     const std::string& key = member.key;
-    if (key.starts_with('#') || key.starts_with('_') || std::ranges::count(known, key) > 0) return;
+    const bool is_comment =
+        key.starts_with('#') || key.starts_with('_') || key == "comment" || key == "description";
+    if (is_comment || std::ranges::count(known, key) > 0) return;
     graph_.diagnostics.push_back(
         {Severity::Warning, "W200", positions_.at(member.offset, path + "." + key),
-         fmt::format("a module has no key {}, so it is ignored", quote(key)),
-         suggest(key, known, R"(Properties belong in "props".)")});
+         fmt::format("{} has no key {}, so it is ignored",
+                     path == "settings" ? R"("settings")" : "a module", quote(key)),
+         suggest(key, known, advice)});
   }
 
   void read_property(const JsonNode& node, GraphModule& module) {
     if (node.key.starts_with('#')) return;
     const std::string path = property_path(module.id, node.key);
     Value value = value_of(node);
+    if (is_array_of_text(node)) {
+      value = node.children.front().scalar;
+      graph_.diagnostics.push_back(
+          array_for_one_value(node.key, value, positions_.at(node.offset, path)));
+    }
     if (std::holds_alternative<std::monostate>(value)) {
-      report("E014", node, path,
-             fmt::format("expected a number, string, boolean or array of numbers, but found {}",
-                         node.type == Type::Array ? "another array" : describe(node.type)),
-             "Give such a value, or leave the property out for its default.");
+      report(
+          "E014", node, path,
+          fmt::format(
+              "expected a number, string, boolean, or array of numbers or of strings, but found {}",
+              node.type == Type::Array ? "another array" : describe(node.type)),
+          "Give such a value, or leave the property out for its default.");
       return;
     }
     module.properties.push_back({node.key, std::move(value), positions_.at(node.offset, path)});
@@ -127,11 +187,14 @@ class PipelineReader {
     if (!expect(&node, Type::Object, path, kConnectionExample)) return;
     const std::string from = required_text(node, "from", path, kConnectionExample);
     const std::string to = required_text(node, "to", path, kConnectionExample);
+    const JsonNode* sieve = node.find("sieve");
+    const bool forwards = expect(sieve, Type::Bool, path + ".sieve", R"("sieve": false)") &&
+                          !std::get<bool>(sieve->scalar);
     if (from.empty() || to.empty()) return;
     const Endpoint producer = parse_endpoint(from);
     const Endpoint consumer = parse_endpoint(to);
-    graph_.connections.push_back(
-        {producer.id, producer.pin, consumer.id, consumer.pin, positions_.at(node.offset, path)});
+    graph_.connections.push_back({producer.id, producer.pin, consumer.id, consumer.pin,
+                                  positions_.at(node.offset, path), !forwards});
   }
 
   /// Empty after a mistake.

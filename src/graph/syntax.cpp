@@ -30,6 +30,15 @@ void set_device(GraphModule& module, std::string_view name, const Location& loca
   }
 }
 
+Diagnostic array_for_one_value(std::string_view name, const Value& first,
+                               const Location& location) {
+  const bool is_empty = std::holds_alternative<std::monostate>(first);
+  return {Severity::Warning, "W201", location,
+          quote(name) + (is_empty ? " is an empty array, which is ignored"
+                                  : " is an array, of which only the first element is used"),
+          "Give one value. Where a list of words is meant, join them with commas."};
+}
+
 std::string module_path(std::string_view id) {
   constexpr size_t kLongestId = 256;
   return "modules." + std::string(id.substr(0, kLongestId));

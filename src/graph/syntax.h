@@ -25,6 +25,9 @@ bool is_placement(std::string_view key, std::string_view value);
 void set_device(GraphModule& module, std::string_view name, const Location& location,
                 Diagnostics& diagnostics);
 
+/// Warning W201, for an array whose `first` element is used. That is unset for an empty one.
+Diagnostic array_for_one_value(std::string_view name, const Value& first, const Location& location);
+
 /// `modules.ID`, for Location::path. A very long id is shortened.
 std::string module_path(std::string_view id);
 /// `modules.ID.props.NAME`.

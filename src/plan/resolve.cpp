@@ -15,27 +15,6 @@ namespace {
 
 constexpr size_t kMaxModules = 10'000;
 
-/// Producers first, and otherwise as declared. Leaves out what is in or after a cycle.
-std::vector<size_t> topological_order(const Producers& producers) {
-  std::vector<std::vector<size_t>> consumers(producers.size());
-  std::vector<size_t> waiting(producers.size());
-  std::priority_queue<size_t, std::vector<size_t>, std::greater<>> ready;
-  for (size_t index = 0; index < producers.size(); ++index) {
-    for (const size_t producer : producers[index]) consumers[producer].push_back(index);
-    waiting[index] = producers[index].size();
-    if (waiting[index] == 0) ready.push(index);
-  }
-  std::vector<size_t> order;
-  while (!ready.empty()) {
-    order.push_back(ready.top());
-    ready.pop();
-    for (const size_t consumer : consumers[order.back()]) {
-      if (--waiting[consumer] == 0) ready.push(consumer);
-    }
-  }
-  return order;
-}
-
 Diagnostic describe_cycle(std::vector<size_t> cycle, const std::vector<Resolved>& modules) {
   constexpr size_t kMostNamed = 12;
   std::rotate(cycle.begin(), std::ranges::min_element(cycle), cycle.end());
@@ -115,12 +94,32 @@ bool check_size(const Graph& graph, Diagnostics& issues) {
 
 }  // namespace
 
+std::vector<size_t> topological_order(const Producers& producers) {
+  std::vector<std::vector<size_t>> consumers(producers.size());
+  std::vector<size_t> waiting(producers.size());
+  std::priority_queue<size_t, std::vector<size_t>, std::greater<>> ready;
+  for (size_t index = 0; index < producers.size(); ++index) {
+    for (const size_t producer : producers[index]) consumers[producer].push_back(index);
+    waiting[index] = producers[index].size();
+    if (waiting[index] == 0) ready.push(index);
+  }
+  std::vector<size_t> order;
+  while (!ready.empty()) {
+    order.push_back(ready.top());
+    ready.pop();
+    for (const size_t consumer : consumers[order.back()]) {
+      if (--waiting[consumer] == 0) ready.push(consumer);
+    }
+  }
+  return order;
+}
+
 Draft resolve(const Graph& graph, Registry& registry, const PlanOptions& options) {
   Draft draft{.issues = graph.diagnostics};
   for (Diagnostic& issue : draft.issues) {
-    if (!options.strict || issue.code != "W200") continue;
+    if (!options.strict || (issue.code != "W200" && issue.code != "W201")) continue;
     issue.severity = Severity::Error;
-    issue.code = "E200";
+    issue.code[0] = 'E';
   }
   if (!check_size(graph, draft.issues)) return draft;
 

@@ -25,6 +25,9 @@ Resolved resolve_module(const GraphModule& module, std::shared_ptr<Element> elem
 /// For each module, the modules that feed it.
 using Producers = std::vector<std::vector<size_t>>;
 
+/// Producers first, and otherwise as declared. Leaves out what is in or after a cycle.
+std::vector<size_t> topological_order(const Producers& producers);
+
 /// Checks the connections and sets the nodes' inputs. Connections with a bad pin are among the
 /// result, so that a cycle through them is still found.
 Producers wire(const Graph& graph, std::vector<Resolved>& modules, Diagnostics& issues);

@@ -42,6 +42,24 @@ void report_unknown(const ModuleSchema& schema, const std::string& name, const L
               fmt::format("`framelane describe {}` shows its properties.", schema.name))});
 }
 
+/// As in ApraPipes, an array stands for its first element where one value is wanted. Text takes
+/// numbers as a list, such as a colour.
+Value without_array(const PropertySpec& spec, const Value& value, const Location& location,
+                    bool strict, Diagnostics& issues) {
+  const auto* numbers = std::get_if<std::vector<double>>(&value);
+  if (numbers == nullptr || spec.type == PropertyType::Numbers ||
+      spec.type == PropertyType::String) {
+    return value;
+  }
+  Value first = numbers->empty() ? Value() : numbers->front();
+  Diagnostic& issue = issues.emplace_back(array_for_one_value(spec.name, first, location));
+  if (strict) {
+    issue.severity = Severity::Error;
+    issue.code = "E201";
+  }
+  return first;
+}
+
 /// The given properties in their own types, or nothing if one is bad or missing.
 std::optional<Properties> check_properties(const GraphModule& module, Node& node, bool strict,
                                            Diagnostics& issues) {
@@ -54,10 +72,11 @@ std::optional<Properties> check_properties(const GraphModule& module, Node& node
     if (spec == nullptr) {
       if (is_element_property(property.name)) continue;
       report_unknown(node.schema(), property.name, location, strict, issues);
-    } else if (!std::holds_alternative<std::monostate>(property.value)) {
+    } else if (const Value value = without_array(*spec, property.value, location, strict, issues);
+               !std::holds_alternative<std::monostate>(value)) {
       mentioned.insert(spec->name);
       try {
-        given.set(spec->name, spec->coerce(property.value));
+        given.set(spec->name, spec->coerce(value));
       } catch (const Error& error) {
         issues.push_back(located(error, location));
         valid = false;

@@ -1,24 +1,23 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 #include <tuple>
 #include <utility>
 
 #include "graph/text.h"
-#include "plan/resolve.h"
+#include "plan/resolve_routes.h"
 
 namespace framelane::planner {
 namespace {
 
-/// A connection between two modules that exist.
-struct Link {
-  const GraphConnection* connection;
-  Port from;
-  size_t to;
-
-  /// Named pins are served first, then free ones by the producer's place among the modules.
-  auto rank() const { return std::tuple(to, connection->to_pin.empty(), from); }
-};
+/// Named pins are served first, then free ones by the producer's place among the modules.
+bool goes_before(const Link& a, const Link& b) {
+  const auto rank = [](const Link& link) {
+    return std::tuple(!link.input, link.from, link.outputs.empty() ? -1 : link.outputs[0]);
+  };
+  return rank(a) < rank(b);
+}
 
 std::optional<int> find_pin(const std::vector<Pin>& pins, const std::string& name) {
   const auto pin = std::ranges::find(pins, name, &Pin::name);
@@ -39,17 +38,18 @@ class Wiring {
       const auto from = find_module(connection.from, "E300", connection);
       const auto to = find_module(connection.to, "E301", connection);
       if (from && to) {
-        links.push_back({&connection, {*from, output_pin(*from, connection)}, *to});
         producers[*to].push_back(*from);
+        Link link{&connection, *from, *to, output_pins(*from, connection)};
+        if (name_input(link)) links.push_back(std::move(link));
       } else if (to) {
         has_bad_input_[*to] = true;
       }
     }
-    std::ranges::stable_sort(links, {}, &Link::rank);
-    for (const Link& link : links) attach(link);
+    Router router(modules_, links);
+    route(router, links, producers);
     report_loose_inputs();
     // After an error, an unused output is most likely that error again.
-    if (!has_errors(issues_)) report_unused_outputs(links);
+    if (!has_errors(issues_)) report_unused_outputs(router);
     return producers;
   }
 
@@ -71,34 +71,64 @@ class Wiring {
     return std::nullopt;
   }
 
-  int output_pin(size_t from, const GraphConnection& connection) {
-    const std::vector<Pin>& pins = modules_[from].node.pins.outputs;
-    if (pins.size() == 1 || (!pins.empty() && connection.from_pin.empty())) return 0;
-    const auto pin = find_pin(pins, connection.from_pin);
-    if (!pin) report_pin(from, "E302", "output", pins, connection.from_pin, connection);
-    return pin.value_or(0);
+  std::vector<int> output_pins(size_t from, const GraphConnection& connection) {
+    const Pins& pins = modules_[from].node.pins;
+    const std::string& name = connection.from_pin;
+    if (const auto pin = find_pin(pins.outputs, name)) return {*pin};
+    if (name == "input" && !pins.inputs.empty()) {
+      if (!connection.sieve) return {};
+      if (pins.outputs.size() == 1) warn_of_sieved_input(connection);
+    }
+    if (pins.outputs.empty() || (pins.outputs.size() > 1 && !name.empty())) {
+      report_pin(from, "E302", "output", pins.outputs, name, connection);
+      return {0};
+    }
+    std::vector<int> all(pins.outputs.size());
+    std::iota(all.begin(), all.end(), 0);
+    return all;
   }
 
-  void attach(const Link& link) {
-    const GraphConnection& connection = *link.connection;
-    Node& node = modules_[link.to].node;
-    auto pin = find_pin(node.pins.inputs, connection.to_pin);
-    if (connection.to_pin.empty() && !node.inputs.empty()) {
-      const auto free = std::ranges::find(node.inputs, std::optional<Port>());
-      pin = free == node.inputs.end() ? 0 : free - node.inputs.begin();
-    }
-    if (!pin) {
-      report_pin(link.to, "E303", "input", node.pins.inputs, connection.to_pin, connection);
-      has_bad_input_[link.to] = true;
-    } else if (!node.inputs[*pin]) {
-      node.inputs[*pin] = link.from;
-    } else if (modules_[link.to].pins_are_final || node.inputs.size() == 1) {
-      report("E305", connection.location,
-             fmt::format("{} cannot feed {}: its input '{}' is already fed by {}",
-                         quote(connection.from), quote(connection.to), node.pins.inputs[*pin].name,
-                         quote(ids_[node.inputs[*pin]->node])),
-             "An input takes one connection. Remove one, or give each its own module.");
-    }
+  void warn_of_sieved_input(const GraphConnection& connection) {
+    issues_.push_back({Severity::Warning, "W302", connection.location,
+                       fmt::format("{} is taken for the output of {}",
+                                   quote(connection.from + ".input"), quote(connection.from)),
+                       R"(For the frames that enter it, add "sieve": false to the connection.)"});
+  }
+
+  /// False if the consumer has no such pin.
+  bool name_input(Link& link) {
+    const std::vector<Pin>& pins = modules_[link.to].node.pins.inputs;
+    const std::string& name = link.connection->to_pin;
+    link.input = find_pin(pins, name);
+    if (link.input || (name.empty() && !pins.empty())) return true;
+    report_pin(link.to, "E303", "input", pins, name, *link.connection);
+    has_bad_input_[link.to] = true;
+    return false;
+  }
+
+  void route(Router& router, const std::vector<Link>& links, const Producers& producers) {
+    std::vector<std::vector<Link>> waiting(modules_.size());
+    for (const Link& link : links) waiting[link.to].push_back(link);
+    const auto serve = [&](size_t consumer) {
+      std::vector<Link> own = std::exchange(waiting[consumer], {});
+      if (own.empty()) return;
+      std::ranges::stable_sort(own, goes_before);
+      for (const Link* link : router.route(own)) report_taken(*link);
+    };
+    std::ranges::for_each(topological_order(producers), serve);
+    // The rest are in or after a cycle.
+    for (size_t consumer = 0; consumer < modules_.size(); ++consumer) serve(consumer);
+  }
+
+  void report_taken(const Link& link) {
+    const Node& node = modules_[link.to].node;
+    if (!modules_[link.to].pins_are_final && node.inputs.size() > 1) return;
+    const int pin = link.input.value_or(0);
+    report("E305", link.connection->location,
+           fmt::format("{} cannot feed {}: its input '{}' is already fed by {}",
+                       quote(ids_[link.from]), quote(ids_[link.to]), node.pins.inputs[pin].name,
+                       quote(ids_[node.inputs[pin].value().node])),
+           "An input takes one connection. Remove one, or give each its own module.");
   }
 
   void report_pin(size_t index, const char* code, const char* side, const std::vector<Pin>& pins,
@@ -135,14 +165,12 @@ class Wiring {
     }
   }
 
-  void report_unused_outputs(const std::vector<Link>& links) {
-    std::set<Port> used;
-    for (const Link& link : links) used.insert(link.from);
+  void report_unused_outputs(const Router& router) {
     for (size_t index = 0; index < modules_.size(); ++index) {
       const Node& node = modules_[index].node;
       for (size_t pin = 0; pin < node.pins.outputs.size(); ++pin) {
         const Pin& output = node.pins.outputs[pin];
-        if (!output.required || used.contains({index, static_cast<int>(pin)})) continue;
+        if (!output.required || router.is_used({index, static_cast<int>(pin)})) continue;
         issues_.push_back(
             {Severity::Warning, "W300", node.location,
              fmt::format("the output '{}' of {} is not connected; its frames are lost", output.name,

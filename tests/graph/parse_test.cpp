@@ -108,7 +108,7 @@ TEST(JsonPipeline, ReadsUtf16OfEitherOrderWithOrWithoutAMark) {
 TEST(JsonPipeline, ReportsEveryMistakeWithItsPlace) {
   EXPECT_EQ(places(json(R"({"modules": {
 "a": {"type": "T", "props": {"x": 1,
-  "x": 2, "n": null, "s": ["a"]}},
+  "x": 2, "n": null, "s": [true]}},
 "b": {"props": {}},
 "c": {"type": "T", "device": "tpu"},
 "d": 4},

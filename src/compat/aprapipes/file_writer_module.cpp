@@ -6,6 +6,7 @@
 #include "compat/aprapipes/index_pattern.h"
 #include "core/property_specs.h"
 #include "framelane/module.h"
+#include "framelane/record_text.h"
 #include "modules/io/name_claims.h"
 #include "modules/io/output_file.h"
 #include "modules/io/record_json.h"
@@ -18,7 +19,9 @@ using io::OutputFile;
 
 /// Records are written as text, because their bytes mean nothing without their layout.
 void write_frame(const FrameData& frame, OutputFile& file) {
-  if (frame.payload.kind() == FrameKind::Records) {
+  if (const RecordText* text = text_of_records(frame)) {
+    file.write(text->plain);
+  } else if (frame.payload.kind() == FrameKind::Records) {
     file.write(io::records_to_json_line(frame));
   } else if (frame.payload.buffer) {
     io::write_packed(frame.payload, file);
@@ -134,8 +137,9 @@ const Registration kFileWriterModule([](Registry& registry) {
   registry.add(
       {.name = "FileWriterModule",
        .category = Category::Sink,
-       .help = "Writes each frame's bytes as they are, whatever the extension, and records as a "
-               "line of JSON.",
+       .help =
+           "Writes each frame's bytes as they are, whatever the extension, and records as their "
+           "text or a line of JSON.",
        .tags = {"function:write", "backend:cpu", "media:file"},
        .pins = {.inputs = {{.name = "input", .kinds = kAnyKind, .memory = PinMemory::Host}}},
        .properties =

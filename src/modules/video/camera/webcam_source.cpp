@@ -214,7 +214,7 @@ const Registration kWebCamSource([](Registry& registry) {
       {.name = "WebCamSource",
        .category = Category::Source,
        .help = "Captures from a Video4Linux camera, with wall-clock times.",
-       .tags = {"function:capture", "backend:cpu", "backend:v4l2", "media:video", "media:camera"},
+       .tags = {"function:capture", "backend:cpu", "backend:opencv", "media:video", "media:camera"},
        .pins = {.outputs =
                     {{.name = "output", .kinds = {FrameKind::Image}, .memory = PinMemory::Host}}},
        .properties = properties(),

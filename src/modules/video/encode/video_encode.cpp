@@ -84,7 +84,7 @@ ModuleSchema nvcodec_schema() {
   return {.name = "H264EncoderNVCodec",
           .help = "VideoEncode for H.264 on NVENC, or else in software with a warning.",
           .tags = {"function:encode", "backend:cuda", "media:video", "format:h264"},
-          .pins = h264_pins(PinMemory::OfDevice),
+          .pins = h264_pins(PinMemory::CudaDevice),
           .properties =
               {integer_property("bitRateKbps", 1000, 100, 50'000, "Kilobits a second."),
                integer_property("gopLength", 30, 1, 300, "Frames from one key frame to the next."),
@@ -97,12 +97,15 @@ ModuleSchema nvcodec_schema() {
                flag_property("enableBFrames", false, "Uses B-frames, except in BASELINE."),
                integer_property("bufferThres", 30, 1, 100, "Has no effect.")},
           .cost = kCost,
+          // The user may pin it to the CPU instead.
+          .configure = [](const Properties&, Pins& pins) { pins = h264_pins(PinMemory::OfDevice); },
           .create =
               [](const StepSetup& setup) {
                 return make_encode_stages(nvcodec_settings(setup.properties), setup);
               },
           .has_cuda = true,
-          .falls_back_to_cpu = true};
+          .falls_back_to_cpu = true,
+          .pinned = DeviceKind::Cuda};
 }
 
 const Registration kVideoEncode([](Registry& registry) {

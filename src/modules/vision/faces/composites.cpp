@@ -110,9 +110,12 @@ ModuleSchema face_schema(std::string name, std::string output, std::string help)
   schema.name = std::move(name);
   schema.category = Category::Analytics;
   schema.help = std::move(help);
-  schema.tags = {"function:detect", "function:face", "backend:auto", "media:image", "format:raw"};
-  schema.pins.inputs.push_back({.name = "input", .kinds = {FrameKind::Image}});
-  schema.pins.outputs.push_back({.name = std::move(output), .kinds = {FrameKind::Records}});
+  schema.tags = {"function:detect", "function:face", "backend:cpu",
+                 "backend:opencv",  "media:image",   "format:raw"};
+  schema.pins.inputs.push_back(
+      {.name = "input", .kinds = {FrameKind::Image}, .memory = PinMemory::Host});
+  schema.pins.outputs.push_back(
+      {.name = std::move(output), .kinds = {FrameKind::Records}, .memory = PinMemory::Host});
   schema.properties = {
       path_property("model", "YuNet's ONNX file. Left out, data/assets/*yunet*.onnx."),
       {.name = "scaleFactor",
