@@ -8,6 +8,7 @@
 #include <set>
 
 #include "core/family_index.h"
+#include "core/pinned_source.h"
 #include "core/shared_library.h"
 #include "core/text.h"
 #include "framelane/log.h"
@@ -100,6 +101,7 @@ void Registry::add(ModuleSchema schema) {
   if (state_->schemas.contains(name)) {
     throw Error("E102", fmt::format("two modules are named '{}'", name), "rename the plugin's");
   }
+  offer_pinned_memory(schema);
   state_->schemas.emplace(std::move(name), std::move(schema));
 }
 

@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "core/pinned_source.h"
+
 namespace framelane::planner {
 
 std::vector<std::vector<size_t>> consumers_of(const std::vector<Node>& nodes) {
@@ -25,6 +27,7 @@ Diagnostic located(const Error& error, const Location& location) {
 void configure(Node& node) {
   Pins pins = node.schema().pins;
   if (node.schema().configure) node.schema().configure(node.module.properties, pins);
+  apply_pinned_memory(node.module.properties, pins);
   node.pins = std::move(pins);
   node.inputs.assign(node.pins.inputs.size(), std::nullopt);
 }

@@ -28,6 +28,25 @@ bool can_inline(const Node& node, const Stage& stage) {
   return stage.traits.kind <= StepKind::Serial && node.head().traits.kind >= StepKind::Serial;
 }
 
+/// For each step, whether its host memory should be pinned: because its pins say so, or a device
+/// reads its frames next, perhaps beyond steps that only pass them on.
+std::vector<bool> find_pinned_outputs(const Plan& plan) {
+  const auto has_output = [&](size_t step, PinMemory memory) {
+    return std::ranges::count(plan.steps[step].pins.outputs, memory, &Pin::memory) > 0;
+  };
+  std::vector<PlanEdge> edges = plan.edges;
+  std::ranges::sort(edges, std::greater(), &PlanEdge::to);
+  std::vector<bool> pinned(plan.steps.size());
+  for (const PlanEdge& edge : edges) {
+    if (has_output(edge.from, PinMemory::HostPinned) ||
+        plan.steps[edge.to].device == DeviceKind::Cuda ||
+        (pinned[edge.to] && has_output(edge.to, PinMemory::Any))) {
+      pinned[edge.from] = true;
+    }
+  }
+  return pinned;
+}
+
 class Builder {
  public:
   Builder(const Plan& plan, const RunOptions& options, Device* device, Monitor& monitor)
@@ -37,11 +56,10 @@ class Builder {
         monitor_(monitor),
         inputs_of_(plan.steps.size()),
         consumer_counts_(plan.steps.size()),
-        read_by_device_(plan.steps.size()) {
+        pins_output_(find_pinned_outputs(plan)) {
     for (const PlanEdge& edge : plan.edges) {
       inputs_of_[edge.to].push_back(&edge);
       consumer_counts_[edge.from] += 1;
-      if (plan.steps[edge.to].device == DeviceKind::Cuda) read_by_device_[edge.from] = true;
     }
     for (auto& edges : inputs_of_) std::ranges::sort(edges, {}, &PlanEdge::to_pin);
     setup_.optimisations = options.optimisations;
@@ -114,7 +132,8 @@ class Builder {
     for (std::unique_ptr<Stage>& stage : stages_[index]) {
       stage->plan_step = index;
       stage->tally = &monitor_.tally(index);
-      if (stage->is_last && !stage->on_device) stage->feeds_device = read_by_device_[index];
+      stage->feeds_device =
+          device_ != nullptr && stage->is_last && !stage->on_device && pins_output_[index];
       tail = tail == nullptr ? &attach_first(std::move(stage)) : &append(*tail, std::move(stage));
     }
     tails_.push_back(tail);
@@ -177,8 +196,9 @@ class Builder {
       const int batch = node.head().is_fallback ? 1 : node.head().traits.max_batch;
       return static_cast<size_t>(batch > 1 ? 2 * batch * tasks : node.concurrency);
     };
-    const size_t capacity = std::max({kSmallestQueue, consumer.batch, room_for(consumer, 1),
-                                      room_for(producer, producer.concurrency)});
+    const size_t usual = std::max({kSmallestQueue, consumer.batch, room_for(consumer, 1),
+                                   room_for(producer, producer.concurrency)});
+    const size_t capacity = std::max<size_t>(plan_.settings.queue_size.value_or(usual), 1);
     Queue& queue = network_.queues.emplace_back(
         Queue{&producer, &consumer, from_pin, to_pin, capacity, options_.queue_bytes});
     producer.outputs.push_back(&queue);
@@ -191,7 +211,7 @@ class Builder {
   Monitor& monitor_;
   std::vector<std::vector<const PlanEdge*>> inputs_of_;
   std::vector<int> consumer_counts_;
-  std::vector<bool> read_by_device_;
+  std::vector<bool> pins_output_;
   StepSetup setup_;
   std::vector<std::vector<std::unique_ptr<Stage>>>
       stages_;  ///< By plan step, until nodes have them.

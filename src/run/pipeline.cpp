@@ -34,7 +34,8 @@ Placement plan_for_this_machine(const Graph& graph, const RunOptions& options) {
                            .threads = std::min(options.threads, available_cores()),
                            .frame_limit = options.frame_limit,
                            .strict = options.strict,
-                           .optimisations = options.optimisations};
+                           .optimisations = options.optimisations,
+                           .optimize = options.optimize};
   if (options.accelerator == nullptr && !cuda_may_be_available()) {
     plan_options.no_gpu_reason = "no GPU is available";
   }

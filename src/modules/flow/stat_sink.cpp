@@ -34,7 +34,7 @@ const Registration kStatSink([](Registry& registry) {
       {.name = "StatSink",
        .category = Category::Sink,
        .help = "Counts frames and their bytes, wherever they are, and discards them.",
-       .tags = {"function:stats", "backend:cpu", "media:any", "format:any"},
+       .tags = {"function:stats", "function:debug", "backend:cpu", "media:any", "format:any"},
        .pins = {.inputs = {{.name = "input", .kinds = kAnyKind, .memory = PinMemory::Any}}},
        .create = [](const StepSetup&) { return make_stages(std::make_unique<StatSinkStep>()); }});
 });

@@ -182,17 +182,18 @@ std::vector<PropertySpec> properties() {
 }
 
 const Registration kTestSignalGenerator([](Registry& registry) {
-  registry.add({.name = "TestSignalGenerator",
-                .category = Category::Source,
-                .help = "Draws a test pattern in YUV 4:2:0 (BT.601, limited range).",
-                .tags = {"function:generate", "backend:cpu", "media:image", "format:raw"},
-                .pins = {.outputs = {{.name = "output",
-                                      .kinds = {FrameKind::Image},
-                                      .formats = {PixelFormat::Yuv420p},
-                                      .memory = PinMemory::Host}}},
-                .properties = properties(),
-                .probe = probe,
-                .create = create});
+  registry.add(
+      {.name = "TestSignalGenerator",
+       .category = Category::Source,
+       .help = "Draws a test pattern in YUV 4:2:0 (BT.601, limited range).",
+       .tags = {"function:generate", "function:test", "backend:cpu", "media:image", "format:raw"},
+       .pins = {.outputs = {{.name = "output",
+                             .kinds = {FrameKind::Image},
+                             .formats = {PixelFormat::Yuv420p},
+                             .memory = PinMemory::Host}}},
+       .properties = properties(),
+       .probe = probe,
+       .create = create});
 });
 
 }  // namespace
