@@ -35,6 +35,7 @@ struct RunArguments {
   std::optional<uint64_t> frames;
   std::string stats_file;
   std::string trace_file;
+  std::string control_file;
   bool verbose = false;
   bool quiet = false;
 };

@@ -57,6 +57,9 @@ void add_options(CLI::App& verb, RunArguments& arguments) {
   verb.add_option("--stats", arguments.stats_file, "Write statistics as JSON; - is standard output")
       ->type_name("FILE");
   verb.add_option("--trace", arguments.trace_file, "Write a Perfetto trace")->type_name("FILE");
+  verb.add_option("--control", arguments.control_file,
+                  "Take set, send and stop lines from a file or FIFO; - is standard input")
+      ->type_name("FILE");
   CLI::Option* verbose =
       verb.add_flag("-v,--verbose", arguments.verbose, "Show the plan and each step's time");
   verb.add_flag("-q,--quiet", arguments.quiet, "Show errors only")->excludes(verbose);

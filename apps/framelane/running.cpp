@@ -9,6 +9,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "control_input.h"
 #include "core/text.h"
 #include "framelane/log.h"
 #include "output.h"
@@ -35,12 +36,13 @@ UsageError overwrites_input(std::string_view flag, const std::string& path) {
       fmt::format("{}: '{}' is an input of this run; choose another name", flag, path)};
 }
 
-/// The pipeline's own file is an input too.
+/// The pipeline's own file, and the control file, are inputs too.
 void prepare_report_file(std::string_view flag, const std::string& path,
                          const RunArguments& arguments, const Plan& plan) {
   const std::vector<std::string>& words = arguments.pipeline.words;
   std::error_code ignored;
-  if (!words.empty() && std::filesystem::equivalent(path, words.front(), ignored)) {
+  if ((!words.empty() && std::filesystem::equivalent(path, words.front(), ignored)) ||
+      std::filesystem::equivalent(path, arguments.control_file, ignored)) {
     throw overwrites_input(flag, path);
   }
   cli::prepare_report_file(flag, path, plan);
@@ -145,6 +147,8 @@ ExitStatus run_graph(const Graph& graph, const RunArguments& arguments) {
   if (arguments.verbose)
     log(Severity::Info, "Final pipeline:\n" + plan_to_diagram(pipeline.plan()));
 
+  std::optional<ControlInput> control;
+  if (!arguments.control_file.empty()) control.emplace(arguments.control_file, pipeline);
   return conclude(run_watched(pipeline, signals, shows_progress(arguments)), arguments);
 }
 

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "framelane/plan.h"
 #include "framelane/run_report.h"
@@ -51,10 +52,25 @@ class Pipeline {
   /// Stops the sources. Frames already read are finished.
   void stop();
   Progress progress() const;
-  /// Changes a Runtime property between frames. Throws Error for a bad id, name or value.
-  void set(const std::string& module_id, const std::string& property, const Value& value);
-  /// Delivers `command` between frames. Throws Error for an unknown id.
-  void send(const std::string& module_id, Command command);
+
+  // Each of these takes effect between frames: as soon as it can, or just before the module's first
+  // frame whose index reaches `at_frame`. They throw Error for a bad id, name or value. What the
+  // module itself refuses later is a warning.
+
+  /// Changes Runtime properties, all for the same frame.
+  void set(const std::string& module_id, const Properties& changes,
+           std::optional<uint64_t> at_frame = {});
+  void set(const std::string& module_id, const std::string& property, const Value& value,
+           std::optional<uint64_t> at_frame = {});
+  void send(const std::string& module_id, Command command, std::optional<uint64_t> at_frame = {});
+  /// Stops the sources once one of them has sent this many frames.
+  void stop_at(uint64_t frame);
+  /// Carries out a line such as `at 30 set adjust.contrast=2`; docs/control.md has the forms.
+  void control(std::string_view line);
+
+  /// The port of an ExternalSourceModule or ExternalSinkModule (framelane/frame_port.h). Ask for it
+  /// before run(): one that nobody has asked for by then is closed. Throws Error.
+  std::shared_ptr<FramePort> port(const std::string& module_id);
 
  private:
   struct State;

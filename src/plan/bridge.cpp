@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "graph/text.h"
+#include "plan/bundling.h"
 #include "plan/passes.h"
 #include "plan/pin_memory.h"
 
@@ -114,6 +115,7 @@ class Bridger {
     std::optional<MemoryType> seen;
     for (size_t pin = 0; pin < node.inputs.size(); ++pin) {
       if (!node.inputs[pin] || node.pins.inputs[pin].memory != PinMemory::Any) continue;
+      if (is_bundled(node, pin)) continue;
       const MemoryType memory = draft_.flow(*node.inputs[pin]).memory;
       if (seen && !interchangeable(*seen, memory)) return true;
       seen = memory;
@@ -188,9 +190,15 @@ class Bridger {
   void set_memory(Node& node, std::optional<MemoryType> destination) const {
     std::optional<MemoryType> arriving;
     std::map<std::string, MemoryType> attachments;
-    for (const auto& input : node.inputs) {
-      if (!input) continue;
-      const Flow& flow = draft_.flow(*input);
+    std::optional<MemoryType> first_bundled;
+    for (size_t pin = 0; pin < node.inputs.size(); ++pin) {
+      if (!node.inputs[pin]) continue;
+      const Flow& flow = draft_.flow(*node.inputs[pin]);
+      if (is_bundled(node, pin)) {
+        attachments[node.pins.inputs[pin].name] = flow.memory;
+        if (!first_bundled) first_bundled = flow.memory;
+        continue;
+      }
       // Pinned memory is promised only if every input has it.
       if (!arriving || (arriving == MemoryType::HostPinned && flow.memory == MemoryType::Host)) {
         arriving = flow.memory;
@@ -203,7 +211,12 @@ class Bridger {
       flow.memory = memory_of(node.pins.outputs[pin], node.device).value_or(followed);
       flow.attachments = attachments;
       for (const std::string& name : node.pins.outputs[pin].attachments) {
-        flow.attachments[name] = own_memory(node.device);
+        // A step that bundles makes no content; what else it attaches is its first such input's.
+        if (first_bundled) {
+          flow.attachments.try_emplace(name, *first_bundled);
+        } else {
+          flow.attachments[name] = own_memory(node.device);
+        }
       }
     }
     if (destination) apply_transfer(node, *destination, followed);

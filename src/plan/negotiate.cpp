@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "graph/text.h"
+#include "plan/bundling.h"
 #include "plan/passes.h"
 
 namespace framelane::planner {
@@ -36,7 +37,7 @@ std::string describe(KindSet kinds) {
 Flow merge_inputs(const Node& node, const Draft& draft) {
   Flow merged;
   for (const auto& input : node.inputs) {
-    if (!input) continue;
+    if (!input || is_bundled(node, &input - node.inputs.data())) continue;
     const Flow& flow = draft.flow(*input);
     if (flow.kinds.contains(FrameKind::Encoded)) {
       if (!merged.kinds.contains(FrameKind::Encoded)) {
@@ -79,6 +80,22 @@ void narrow_transfers(std::vector<Node>& nodes) {
       Node& producer = nodes[node.inputs[pin]->node];
       if (producer.schema().role != Role::Transfer || producer.pins.inputs.empty()) continue;
       producer.pins.inputs[0].kinds = node.pins.inputs[pin].kinds;
+    }
+  }
+}
+
+/// A host program that has not said what it gives is taken to give what the next module takes, and
+/// pictures where that leaves a choice.
+void narrow_open_sources(std::vector<Node>& nodes) {
+  for (const Node& node : nodes) {
+    for (size_t pin = 0; pin < node.inputs.size(); ++pin) {
+      if (!node.inputs[pin] || !nodes[node.inputs[pin]->node].schema().has_port) continue;
+      KindSet& given = nodes[node.inputs[pin]->node].pins.outputs[node.inputs[pin]->pin].kinds;
+      const Pin& input = node.pins.inputs[pin];
+      if (given != kAnyKind || (node.pins.outputs.empty() && input.kinds == kAnyKind)) continue;
+      const bool pictures = takes(input, FrameKind::Image) ||
+                            (needs_encoding(input) && input.codec != kAnyVideoCodec);
+      given = pictures ? KindSet{FrameKind::Image} : input.kinds;
     }
   }
 }
@@ -163,6 +180,8 @@ class Negotiator {
   /// Throws Error for two definite codecs that differ: the user chose both.
   bool needs_transcoding(Port from, const Node& consumer, const Pin& pin) {
     const std::string& codec = draft_.flow(from).codec;
+    // With no codec of its own, an input that lists others takes any bytes but a video's.
+    if (pin.codec.empty() && !pin.other_codecs.empty()) return is_video_codec(codec);
     if (codec.empty() || pin.codec.empty()) return false;
     if (codec == kAnyVideoCodec) return video_needs_transcoding(from, consumer, pin);
     if (takes_as_it_comes(pin, codec)) return false;
@@ -187,6 +206,11 @@ class Negotiator {
     const bool fits =
         !pin.other_codecs.empty() && takes_as_it_comes(pin, found.empty() ? kAnyVideoCodec : found);
     return !fits || draft_.flow(from).must_decode || !pin.codec_properties.values().empty();
+  }
+
+  bool is_video_codec(const std::string& codec) {
+    return codec == kAnyVideoCodec || (is_definite_codec(codec) && !is_image_codec(codec) &&
+                                       registry_.find(Role::Decoder, codec) != nullptr);
   }
 
   bool is_image_codec(const std::string& codec) {
@@ -283,6 +307,7 @@ class Negotiator {
 
 Draft negotiate(Draft draft, Registry& registry) {
   narrow_transfers(draft.nodes);
+  narrow_open_sources(draft.nodes);
   Negotiator(draft, registry).run();
   return draft;
 }

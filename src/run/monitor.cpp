@@ -34,8 +34,9 @@ StepReport step_report(const PlanStep& step, const Tally& tally) {
 
 }  // namespace
 
-Monitor::Monitor(const Plan& plan, const RunOptions& options, Device* device)
-    : plan_(plan), options_(options), device_(device) {
+Monitor::Monitor(const Plan& plan, const RunOptions& options, Device* device,
+                 std::function<void()> stop)
+    : plan_(plan), options_(options), device_(device), stop_(std::move(stop)) {
   for (const PlanStep& step : plan.steps) tallies_.emplace_back().id = step.id;
 }
 
@@ -50,6 +51,30 @@ void Monitor::frame_failed(Tally& tally, Diagnostic diagnostic) {
   diagnostic.severity = Severity::Error;
   if (diagnostic.location.path.empty()) diagnostic.location.path = tally.id;
   publish(diagnostic, false);
+  if (plan_.settings.on_error != ErrorPolicy::StopPipeline) return;
+  {
+    const std::lock_guard lock(mutex_);
+    if (std::exchange(has_stopped_, true)) return;
+  }
+  stop_();
+  publish({.severity = Severity::Warning,
+           .code = "W914",
+           .location = {.path = tally.id},
+           .message = "the run stops at this failure, because on_error is stop_pipeline",
+           .fix = "To go on with the other frames, set it to skip_frame."},
+          false);
+}
+
+void Monitor::note_failed_frame(const FrameInfo& frame) {
+  if (plan_.settings.on_error != ErrorPolicy::StopPipeline) return;
+  const std::lock_guard lock(mutex_);
+  first_failure_ = std::min(first_failure_, {frame.stream, frame.index});
+  halted_ = true;
+}
+
+bool Monitor::comes_after_failure(const FrameInfo& frame) {
+  const std::lock_guard lock(mutex_);
+  return std::pair(frame.stream, frame.index) > first_failure_;
 }
 
 void Monitor::report(Tally& tally, Diagnostic diagnostic) {

@@ -14,7 +14,8 @@ namespace framelane::run {
 /// Collects what happens in a run: diagnostics, totals, progress and the trace. Thread-safe.
 class Monitor {
  public:
-  Monitor(const Plan& plan, const RunOptions& options, Device* device);
+  /// Under ErrorPolicy::StopPipeline, the first failure calls `stop`.
+  Monitor(const Plan& plan, const RunOptions& options, Device* device, std::function<void()> stop);
 
   /// Starts the clock and opens the trace. Throws Error.
   void start();
@@ -26,6 +27,11 @@ class Monitor {
   void report(Tally& tally, Diagnostic diagnostic);
   void run_aborted(const Diagnostic& diagnostic);
   void frames_sunk(Tally& tally, uint64_t count);
+
+  // Under ErrorPolicy::StopPipeline, frames that were read after a failed one are not finished.
+  void note_failed_frame(const FrameInfo& frame);
+  bool has_halted() const { return halted_.load(std::memory_order_relaxed); }
+  bool comes_after_failure(const FrameInfo& frame);
 
   Progress progress() const;
   /// Once no step is running.
@@ -43,6 +49,8 @@ class Monitor {
   const Plan& plan_;
   const RunOptions& options_;
   Device* const device_;
+  const std::function<void()> stop_;
+  std::atomic<bool> halted_ = false;
   std::deque<Tally> tallies_;
   std::optional<Trace> trace_;
   Clock::time_point start_ = Clock::now();
@@ -50,6 +58,8 @@ class Monitor {
   std::mutex mutex_;
   Diagnostics diagnostics_;
   bool aborted_ = false;
+  bool has_stopped_ = false;
+  std::pair<uint32_t, uint64_t> first_failure_{UINT32_MAX, UINT64_MAX};  ///< Stream and index.
   SlabCounts slabs_at_start_{};
   std::optional<SlabCounts> slabs_when_warm_;
   std::optional<Clock::time_point> first_output_;

@@ -49,11 +49,13 @@ std::vector<bool> find_pinned_outputs(const Plan& plan) {
 
 class Builder {
  public:
-  Builder(const Plan& plan, const RunOptions& options, Device* device, Monitor& monitor)
+  Builder(const Plan& plan, const RunOptions& options, Device* device, Monitor& monitor,
+          const Hookups& hookups)
       : plan_(plan),
         options_(options),
         device_(device),
         monitor_(monitor),
+        hookups_(hookups),
         inputs_of_(plan.steps.size()),
         consumer_counts_(plan.steps.size()),
         pins_output_(find_pinned_outputs(plan)) {
@@ -73,6 +75,9 @@ class Builder {
 
   Network build() {
     for (const PlanStep& step : plan_.steps) {
+      const auto port = hookups_.ports.find(stages_.size());
+      setup_.port = port != hookups_.ports.end() ? port->second : nullptr;
+      first_streams_.push_back(setup_.first_stream);
       stages_.push_back(start_step(step));
       if (step.pins.inputs.empty()) setup_.first_stream += step.modules.front().facts.stream_count;
     }
@@ -107,7 +112,11 @@ class Builder {
 
   std::vector<std::unique_ptr<Stage>> start_step(const PlanStep& step) {
     try {
-      return create_stages(step, setup_, *options_.registry, device_);
+      auto stages = create_stages(step, setup_, *options_.registry, device_);
+      if (plan_.settings.on_error == ErrorPolicy::RestartModule) {
+        allow_restart(*stages.front(), step, setup_);
+      }
+      return stages;
     } catch (const Error& error) {
       Diagnostic diagnostic = error.diagnostic();
       if (diagnostic.location.path.empty()) diagnostic.location.path = step.id;
@@ -127,7 +136,36 @@ class Builder {
     }
   }
 
+  /// The ranges of stream ids of the sources that lead to a step.
+  std::vector<std::pair<uint32_t, uint32_t>> streams_reaching(size_t last) const {
+    std::vector<std::pair<uint32_t, uint32_t>> ranges;
+    std::vector<bool> leads(last + 1);
+    leads[last] = true;
+    for (size_t index = last + 1; index-- > 0;) {
+      if (!leads[index]) continue;
+      for (const PlanEdge* edge : inputs_of_[index]) leads[edge->from] = true;
+      if (!inputs_of_[index].empty()) continue;
+      const uint32_t count = plan_.steps[index].modules.front().facts.stream_count;
+      ranges.emplace_back(first_streams_[index], first_streams_[index] + count);
+    }
+    return ranges;
+  }
+
+  JoinStep::Routes routes_into(size_t index) const {
+    std::vector<std::vector<std::pair<uint32_t, uint32_t>>> ranges(
+        plan_.steps[index].pins.inputs.size());
+    for (const PlanEdge* edge : inputs_of_[index]) {
+      ranges[edge->to_pin] = streams_reaching(edge->from);
+    }
+    return [ranges = std::move(ranges)](int pin, uint32_t stream) {
+      return std::ranges::any_of(ranges[pin], [stream](const auto& range) {
+        return stream >= range.first && stream < range.second;
+      });
+    };
+  }
+
   void add_step(size_t index) {
+    if (JoinStep* join = stages_[index].front()->join) join->set_routes(routes_into(index));
     Node* tail = nullptr;
     for (std::unique_ptr<Stage>& stage : stages_[index]) {
       stage->plan_step = index;
@@ -159,8 +197,11 @@ class Builder {
   }
 
   Node& append(Node& tail, std::unique_ptr<Stage> stage) {
+    // A timed control goes by the frames that enter a node, which a step with state may renumber.
+    const bool needs_own_node = hookups_.timed_steps.contains(stage->plan_step) &&
+                                tail.head().traits.kind != StepKind::Stateless;
     if (tail.stages.back()->graph_goes_on ||
-        (options_.optimisations.inlining && can_inline(tail, *stage))) {
+        (options_.optimisations.inlining && !needs_own_node && can_inline(tail, *stage))) {
       tail.stages.push_back(std::move(stage));
       return tail;
     }
@@ -201,6 +242,8 @@ class Builder {
     const size_t capacity = std::max<size_t>(plan_.settings.queue_size.value_or(usual), 1);
     Queue& queue = network_.queues.emplace_back(
         Queue{&producer, &consumer, from_pin, to_pin, capacity, options_.queue_bytes});
+    queue.is_live = producer.is_source ? producer.head().traits.kind == StepKind::Blocking
+                                       : std::ranges::any_of(producer.inputs, &Queue::is_live);
     producer.outputs.push_back(&queue);
     consumer.inputs.push_back(&queue);
   }
@@ -209,10 +252,12 @@ class Builder {
   const RunOptions& options_;
   Device* const device_;
   Monitor& monitor_;
+  const Hookups& hookups_;
   std::vector<std::vector<const PlanEdge*>> inputs_of_;
   std::vector<int> consumer_counts_;
   std::vector<bool> pins_output_;
   StepSetup setup_;
+  std::vector<uint32_t> first_streams_;  ///< By plan step.
   std::vector<std::vector<std::unique_ptr<Stage>>>
       stages_;  ///< By plan step, until nodes have them.
   Network network_;
@@ -221,9 +266,9 @@ class Builder {
 
 }  // namespace
 
-Network build_network(const Plan& plan, const RunOptions& options, Device* device,
-                      Monitor& monitor) {
-  return Builder(plan, options, device, monitor).build();
+Network build_network(const Plan& plan, const RunOptions& options, Device* device, Monitor& monitor,
+                      const Hookups& hookups) {
+  return Builder(plan, options, device, monitor, hookups).build();
 }
 
 }  // namespace framelane::run

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <deque>
+#include <map>
+#include <set>
 
 #include "framelane/pipeline.h"
 #include "run/monitor.h"
@@ -14,9 +16,15 @@ struct Network {
   std::deque<Queue> queues;
 };
 
+/// What the host program has arranged before the run, by plan step.
+struct Hookups {
+  std::map<size_t, std::shared_ptr<FramePort>> ports;
+  std::set<size_t> timed_steps;  ///< Those with a control that waits for a frame.
+};
+
 /// `options` has its threads, streams and registry filled in. Throws Error, naming the step that
 /// could not start.
-Network build_network(const Plan& plan, const RunOptions& options, Device* device,
-                      Monitor& monitor);
+Network build_network(const Plan& plan, const RunOptions& options, Device* device, Monitor& monitor,
+                      const Hookups& hookups);
 
 }  // namespace framelane::run

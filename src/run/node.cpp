@@ -48,13 +48,36 @@ bool is_held_back(const Node& node) { return node.output_room() == 0; }
 /// A join that has one input full, and another empty because of back-pressure further up, as
 /// opposed to a source that is merely slow.
 bool is_stuck_join(const Node& node) {
-  return node.head().zips && std::ranges::any_of(node.inputs, &Queue::is_full) &&
+  return (node.head().zips || node.head().join != nullptr) &&
+         std::ranges::any_of(node.inputs, &Queue::is_full) &&
          std::ranges::any_of(node.inputs, [](const Queue* input) {
            return reaches(*input, kUpstream, is_starved, is_held_back);
          });
 }
 
 bool is_frame_or_gap(const Item& item) { return item.is_counted() || item.is_gap(); }
+
+bool has_reached(const Item& item, uint64_t index) {
+  return item.frame->info.index >= index && is_frame_or_gap(item);
+}
+
+bool waits_for_outside(const Queue* queue) {
+  return queue->producer->is_source && queue->is_live && is_starved(*queue);
+}
+
+/// Whether a JoinStep must take more of `offered` though it is waiting for `awaited`. Unless that
+/// has ended, nothing is on its way there; and either their shared source is stuck behind
+/// `offered`, or both come from outside, where frames do not wait.
+bool is_hopeless(const Queue& awaited, const Queue& offered) {
+  const auto is_stuck = [](const Node& node) { return is_held_back(node) && node.must_overrun(); };
+  const auto is_quiet = [](const Node& node) {
+    return std::ranges::any_of(node.inputs, waits_for_outside);
+  };
+  if (awaited.is_exhausted()) return true;
+  if (offered.is_full() && reaches(awaited, kUpstream, is_starved, is_stuck)) return true;
+  return offered.is_live && awaited.is_live &&
+         (waits_for_outside(&awaited) || reaches(awaited, kUpstream, is_starved, is_quiet));
+}
 
 }  // namespace
 
@@ -122,7 +145,38 @@ bool Node::is_stream_free(const Item& item) const {
   return std::ranges::find(busy_streams, item.frame->info.stream) == busy_streams.end();
 }
 
+bool Node::is_timed_control_due() const {
+  if (is_source) return produced >= next_stop();
+  return std::ranges::any_of(inputs, [this](const Queue* input) {
+    return !input->items.empty() && has_reached(input->items.front(), next_stop());
+  });
+}
+
+Control Node::take_control() {
+  if (controls.empty()) return std::move(timed_controls.extract(timed_controls.begin()).mapped());
+  Control control = std::move(controls.front());
+  controls.pop_front();
+  return control;
+}
+
+Queue* Node::next_input_of_join() const {
+  const auto need = [this](const Queue* input) { return head().join->need(input->to_pin); };
+  for (size_t offset = 0; offset < inputs.size(); ++offset) {
+    Queue* input = inputs[(next_input + offset) % inputs.size()];
+    if (!input->items.empty() && need(input) != JoinStep::Need::Sated) return input;
+  }
+  for (size_t offset = 0; offset < inputs.size(); ++offset) {
+    Queue* input = inputs[(next_input + offset) % inputs.size()];
+    const auto allows_it = [&](const Queue* other) {
+      return need(other) != JoinStep::Need::Awaited || is_hopeless(*other, *input);
+    };
+    if (!input->items.empty() && std::ranges::all_of(inputs, allows_it)) return input;
+  }
+  return nullptr;
+}
+
 Queue* Node::next_ready_input() const {
+  if (head().join != nullptr) return next_input_of_join();
   for (size_t offset = 0; offset < inputs.size(); ++offset) {
     Queue* input = inputs[(next_input + offset) % inputs.size()];
     if (!input->items.empty() && is_stream_free(input->items.front())) return input;
@@ -139,8 +193,10 @@ Items Node::take_input() {
   const size_t limit = sweeps ? std::max<size_t>(output_room(), 1) : batch;
   Items items;
   int refused = 0;
+  const bool is_timed = !timed_controls.empty();
   while (items.size() < limit && refused < head().traits.max_batch && !input.items.empty() &&
          is_stream_free(input.items.front())) {
+    if (is_timed && has_reached(input.items.front(), next_stop())) break;
     items.push_back(input.pop());
     refused += items.back().refused ? 1 : 0;
   }

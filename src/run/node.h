@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -22,6 +23,7 @@ struct Queue {
   int to_pin = 0;
   size_t capacity = 0;
   size_t byte_budget = 0;
+  bool is_live = false;  ///< Whether a source that waits for the outside world leads here.
 
   std::deque<Item> items;
   size_t bytes = 0;
@@ -56,6 +58,8 @@ struct Node {
   size_t next_input = 0;
   std::vector<uint32_t> busy_streams;
   std::deque<Control> controls;
+  /// Each waits for the first frame whose index reaches its key; in a source, for that many frames.
+  std::multimap<uint64_t, Control> timed_controls;
   uint64_t produced = 0;
   bool source_ended = false;
   bool finishing = false;
@@ -80,6 +84,15 @@ struct Node {
   /// until this node sends more down another branch.
   bool must_overrun() const;
 
+  bool has_control() const {
+    return !controls.empty() || (!timed_controls.empty() && is_timed_control_due());
+  }
+  Control take_control();
+  /// The index at which a task's frames must end, for the next timed control.
+  uint64_t next_stop() const {
+    return timed_controls.empty() ? UINT64_MAX : timed_controls.begin()->first;
+  }
+
   /// Removes the next task's input.
   Items take_input();
   /// Stores a task's output, and sends on all that is now in order.
@@ -88,7 +101,9 @@ struct Node {
  private:
   bool is_waiting_for_full_batch() const;
   bool is_stream_free(const Item& item) const;
+  bool is_timed_control_due() const;
   Queue* next_ready_input() const;
+  Queue* next_input_of_join() const;
   Items take_zipped();
 };
 

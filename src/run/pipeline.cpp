@@ -1,14 +1,13 @@
 #include "framelane/pipeline.h"
 
-#include <fmt/format.h>
 #include <sched.h>
 
 #include <algorithm>
-#include <set>
 #include <thread>
 
-#include "plan/element.h"
+#include "run/ports.h"
 #include "run/scheduler.h"
+#include "run/steering.h"
 
 namespace framelane {
 namespace {
@@ -61,59 +60,24 @@ Placement plan_for_this_machine(const Graph& graph, const RunOptions& options) {
   }
 }
 
-/// A module, and the plan step that carries it out.
-struct Target {
-  size_t plan_step;
-  const PlanModule* module;
-};
-
-/// The module with this id, or else all the parts of the composite that has it.
-std::vector<Target> find_targets(const Plan& plan, const std::string& id) {
-  std::vector<Target> parts;
-  std::vector<std::string> ids;
-  for (size_t index = 0; index < plan.steps.size(); ++index) {
-    for (const PlanModule& module : plan.steps[index].modules) {
-      if (module.id == id) return {{index, &module}};
-      const std::string& written = ids.emplace_back(planner::element_id(module));
-      if (written == id) parts.push_back({index, &module});
-    }
-  }
-  if (!parts.empty()) return parts;
-  const std::string nearest = nearest_name(id, ids);
-  throw Error("E300", fmt::format("the pipeline has no module '{}'", id),
-              nearest.empty() ? "" : fmt::format("did you mean '{}'?", nearest));
-}
-
-Error not_live(const std::string& id, const std::string& property,
-               const std::vector<Target>& targets) {
-  std::set<std::string> live;
-  for (const Target& target : targets) {
-    for (const PropertySpec& spec : target.module->schema->properties) {
-      if (spec.key_class == KeyClass::Runtime) live.insert(spec.name);
-    }
-  }
-  return {"E200",
-          fmt::format("'{}' has no property '{}' that can change while running", id, property),
-          live.empty() ? "none of its properties can; set it before the run"
-                       : fmt::format("these can: {}", fmt::join(live, ", "))};
-}
-
 }  // namespace
 
 struct Pipeline::State {
   State(const Graph& graph, RunOptions given)
       : options(with_defaults(std::move(given))),
         placement(plan_for_this_machine(graph, options)),
-        monitor(placement.plan, options, placement.device),
-        scheduler(options, placement.device, monitor) {}
+        monitor(placement.plan, options, placement.device, [this] { scheduler.stop(); }),
+        scheduler(options, placement.device, monitor),
+        steering(placement.plan, scheduler),
+        ports(placement.plan) {}
 
   const RunOptions options;
   const Placement placement;
   run::Monitor monitor;
   run::Scheduler scheduler;
+  run::Steering steering;
+  run::Ports ports;
   std::atomic<bool> started = false;
-  std::mutex live_mutex;
-  std::map<std::string, Properties> live_properties;
 };
 
 Pipeline::Pipeline(const Graph& graph, RunOptions options)
@@ -131,13 +95,16 @@ RunReport Pipeline::run() {
   run::Monitor& monitor = state_->monitor;
   try {
     monitor.start();
+    const run::Hookups hookups{state_->ports.hand_over(monitor), state_->steering.timed_steps()};
     state_->scheduler.run(
-        run::build_network(plan(), state_->options, state_->placement.device, monitor));
+        run::build_network(plan(), state_->options, state_->placement.device, monitor, hookups));
   } catch (const Error& error) {
     monitor.run_aborted(error.diagnostic());
   } catch (...) {
     monitor.run_aborted(diagnose_current_exception());
   }
+  state_->ports.close_all();
+  if (!state_->scheduler.was_stopped()) state_->steering.report_unreached(monitor);
   RunReport report = monitor.finish();
   report.stopped = state_->scheduler.was_stopped();
   report.threads = state_->options.threads;
@@ -149,53 +116,28 @@ void Pipeline::stop() { state_->scheduler.stop(); }
 
 Progress Pipeline::progress() const { return state_->monitor.progress(); }
 
-void Pipeline::set(const std::string& module_id, const std::string& property, const Value& value) {
-  const std::vector<Target> targets = find_targets(plan(), module_id);
-  const std::lock_guard lock(state_->live_mutex);
-  std::vector<std::pair<Target, Properties>> changes;
-  for (const Target& target : targets) {
-    const PlanModule& module = *target.module;
-    const ModuleSchema& schema = *module.schema;
-    const PropertySpec* spec = schema.property(property);
-    if (spec == nullptr || spec->key_class != KeyClass::Runtime) continue;
-    Properties changed =
-        state_->live_properties.emplace(module.id, module.properties).first->second;
-    changed.set(property, spec->coerce(value));
-    if (Pins pins = schema.pins; schema.configure) schema.configure(changed, pins);
-    changes.emplace_back(target, std::move(changed));
-  }
-  if (changes.empty()) throw not_live(module_id, property, targets);
-  for (const auto& change : changes) {
-    const Target& target = change.first;
-    state_->live_properties[target.module->id] = change.second;
-    state_->scheduler.post(target.plan_step, [change](run::Stage& stage, StepContext&) {
-      stage.step->reconfigure(change.first.module->id, change.second);
-    });
-  }
+void Pipeline::set(const std::string& module_id, const Properties& changes,
+                   std::optional<uint64_t> at_frame) {
+  state_->steering.set(module_id, changes, at_frame);
 }
 
-void Pipeline::send(const std::string& module_id, Command command) {
-  struct Delivery {
-    Command command;
-    std::atomic<bool> understood = false;
-    std::atomic<size_t> steps_left = 0;
-  };
-  std::set<size_t> steps;
-  for (const Target& target : find_targets(plan(), module_id)) steps.insert(target.plan_step);
-  auto delivery = std::make_shared<Delivery>();
-  delivery->command = std::move(command);
-  delivery->steps_left = steps.size();
-  for (const size_t step : steps) {
-    auto stages_asked = std::make_shared<std::atomic<int>>();
-    state_->scheduler.post(step, [delivery, stages_asked](run::Stage& stage, StepContext& context) {
-      if (stage.step->on_command(delivery->command, context)) delivery->understood = true;
-      const bool is_last = ++*stages_asked == stage.stage_count && --delivery->steps_left == 0;
-      if (!is_last || delivery->understood) return;
-      context.report({.severity = Severity::Warning,
-                      .code = "W900",
-                      .message = fmt::format("unknown command '{}'", delivery->command.name)});
-    });
-  }
+void Pipeline::set(const std::string& module_id, const std::string& property, const Value& value,
+                   std::optional<uint64_t> at_frame) {
+  Properties changes;
+  // An unset value would name no property, and so escape the checks.
+  changes.set(property, std::holds_alternative<std::monostate>(value) ? std::string() : value);
+  set(module_id, changes, at_frame);
+}
+
+void Pipeline::send(const std::string& module_id, Command command,
+                    std::optional<uint64_t> at_frame) {
+  state_->steering.send(module_id, std::move(command), at_frame);
+}
+
+void Pipeline::stop_at(uint64_t frame) { state_->steering.stop_at(frame); }
+
+std::shared_ptr<FramePort> Pipeline::port(const std::string& module_id) {
+  return state_->ports.claim(module_id);
 }
 
 int available_cores() {

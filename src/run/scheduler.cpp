@@ -91,9 +91,9 @@ void Scheduler::stop() {
   wake_executors();
 }
 
-void Scheduler::post(size_t plan_step, Control control) {
+void Scheduler::post(size_t plan_step, Control control, std::optional<uint64_t> at_frame) {
   const Lock lock(mutex_);
-  posted_.emplace_back(plan_step, std::move(control));
+  posted_.push_back({plan_step, std::move(control), at_frame});
   deliver_posted();
   wake_executors();
 }
@@ -103,16 +103,21 @@ void Scheduler::deliver_posted() {
   if (network_.nodes.empty()) return;
   for (Node& node : network_.nodes) {
     if (stopping_) node.source_ended = true;
-    for (const auto& [plan_step, control] : posted_) {
+    for (const auto& [plan_step, control, at_frame] : posted_) {
       const auto is_target = [target = plan_step](const Stage& stage) {
         return stage.plan_step == target;
       };
       if (std::ranges::none_of(node.stages, [&](const auto& one) { return is_target(*one); })) {
         continue;
       }
-      node.controls.emplace_back([is_target, apply = control](Stage& stage, StepContext& context) {
+      Control aimed = [is_target, apply = control](Stage& stage, StepContext& context) {
         if (is_target(stage)) apply(stage, context);
-      });
+      };
+      if (at_frame) {
+        node.timed_controls.emplace(*at_frame, std::move(aimed));
+      } else {
+        node.controls.push_back(std::move(aimed));
+      }
     }
   }
   posted_.clear();
@@ -154,7 +159,7 @@ void Scheduler::serve(Executor& executor) {
 
 Scheduler::Next Scheduler::next_for(const Node& node) const {
   if (aborted_ || node.finishing || node.exclusive) return Next::Nothing;
-  if (!node.controls.empty()) return node.running == 0 ? Next::Control : Next::Nothing;
+  if (node.has_control()) return node.running == 0 ? Next::Control : Next::Nothing;
   if (node.is_drained()) return node.running == 0 ? Next::Finish : Next::Nothing;
   const bool can_start =
       node.has_free_slot() && node.has_input() && (node.output_room() > 0 || node.must_overrun());
@@ -200,13 +205,13 @@ Task::Work Scheduler::take_work(Node& node, Next next) {
   Task::Work work{.frames_allowed = options_.frame_limit.value_or(UINT64_MAX) - node.produced};
   if (next == Next::Control) {
     node.exclusive = true;
-    work.control = std::move(node.controls.front());
-    node.controls.pop_front();
+    work.control = node.take_control();
   } else if (next == Next::Finish) {
     node.finishing = true;
     work.control = [](Stage& stage, StepContext& context) { stage.step->finish(context); };
   } else if (node.is_source) {
-    work.produce_frames = std::min(std::max<size_t>(node.output_room(), 1), work.frames_allowed);
+    work.produce_frames = std::min({std::max<size_t>(node.output_room(), 1), work.frames_allowed,
+                                    node.next_stop() - node.produced});
     work.produce_bytes = options_.queue_bytes;
   } else {
     work.input = node.take_input();

@@ -25,8 +25,9 @@ class Scheduler {
 
   void stop();
   bool was_stopped() const { return stopped_; }
-  /// Applies `control` to the stages of a plan step, between its frames.
-  void post(size_t plan_step, Control control);
+  /// Applies `control` to the stages of a plan step, between its frames: as soon as it can, or
+  /// just before the first frame whose index reaches `at_frame`.
+  void post(size_t plan_step, Control control, std::optional<uint64_t> at_frame = {});
 
  private:
   /// The threads that serve some of the nodes: the pool, the main thread or a node's own.
@@ -36,6 +37,11 @@ class Scheduler {
     std::condition_variable wake;
     int threads = 0;  ///< That the scheduler starts for it.
     int sleeping = 0;
+  };
+  struct Posted {
+    size_t plan_step;
+    Control control;
+    std::optional<uint64_t> at_frame;
   };
   enum class Next { Nothing, Control, Items, Finish };
   using Lock = std::unique_lock<std::mutex>;
@@ -64,7 +70,7 @@ class Scheduler {
   std::mutex mutex_;
   Network network_;
   std::deque<Executor> executors_;
-  std::vector<std::pair<size_t, Control>> posted_;
+  std::vector<Posted> posted_;
   std::optional<Diagnostic> overrun_;
   size_t unfinished_nodes_ = 0;
   int outstanding_ = 0;  ///< Tasks and submissions that have not completed.

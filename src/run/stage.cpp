@@ -92,11 +92,8 @@ void append_fallback_route(StageList& stages, const PlanStep& step, StepSetup se
   append_copy(MemoryType::CudaDevice, step.pins.outputs, attachments);
 }
 
-}  // namespace
-
-StageList create_stages(const PlanStep& step, StepSetup setup, Registry& registry, Device* device) {
+StepSetup setup_for(const PlanStep& step, StepSetup setup) {
   const PlanModule& module = step.modules.front();
-  const bool on_device = step.device == DeviceKind::Cuda;
   setup.id = module.id;
   setup.properties = module.properties;
   setup.facts = module.facts;
@@ -105,14 +102,22 @@ StageList create_stages(const PlanStep& step, StepSetup setup, Registry& registr
     setup.followers.push_back(
         {next.id, next.schema->name, next.properties, next.facts, next.contract});
   }
-  setup.device = on_device ? device : nullptr;
   if (step.reduces_for) {
     setup.tolerated_reduction =
         [operation = step.reduces_for->schema->create_operation(step.reduces_for->properties)](
             const ImageFormat& format) { return operation->tolerated_reduction(format); };
   }
+  return setup;
+}
 
-  const ModuleSchema& schema = *module.schema;
+}  // namespace
+
+StageList create_stages(const PlanStep& step, StepSetup setup, Registry& registry, Device* device) {
+  const bool on_device = step.device == DeviceKind::Cuda;
+  setup = setup_for(step, std::move(setup));
+  setup.device = on_device ? device : nullptr;
+
+  const ModuleSchema& schema = *step.modules.front().schema;
   StageList stages;
   append(stages,
          schema.create_operation ? create_chain(step, setup)
@@ -125,6 +130,7 @@ StageList create_stages(const PlanStep& step, StepSetup setup, Registry& registr
   Stage& first = *stages.front();
   first.is_first = true;
   first.zips = first.traits.join == JoinMode::Zip;
+  first.join = dynamic_cast<JoinStep*>(first.step.get());
   if (step.pins.inputs.empty() && first.traits.kind < StepKind::Serial) {
     first.traits.kind = StepKind::Serial;
   }
@@ -137,6 +143,19 @@ StageList create_stages(const PlanStep& step, StepSetup setup, Registry& registr
     if (stage->on_device) stage->replayer = device->create_replayer(setup.optimisations.graphs);
   }
   return stages;
+}
+
+void allow_restart(Stage& stage, const PlanStep& step, const StepSetup& setup) {
+  if (stage.traits.kind < StepKind::Serial || stage.stage_count > 1 || stage.on_device ||
+      stage.traits.keeps_frames || stage.join != nullptr || step.pins.inputs.empty() ||
+      step.pins.outputs.empty()) {
+    return;
+  }
+  stage.remake = [&stage, &step, own = setup_for(step, setup)] {
+    std::unique_ptr<Step> fresh = std::move(step.modules.front().schema->create(own).at(0));
+    for (const auto& [id, changed] : stage.changed_properties) fresh->reconfigure(id, changed);
+    return fresh;
+  };
 }
 
 void join_graph(Stage& first, Stage& last, Stage& next) {

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <string>
 
+#include "framelane/join_step.h"
 #include "framelane/plan.h"
 #include "framelane/step.h"
 
@@ -42,12 +43,18 @@ struct Stage {
   bool is_last = false;
   bool is_sink = false;
   bool zips = false;
+  JoinStep* join = nullptr;   ///< `step`, if it is one.
   bool feeds_device = false;  ///< Its host memory is pinned, which spares a staging copy.
   int output_pins = 1;
   /// Shared by the stages of one graph. Null unless it is on a device.
   std::shared_ptr<Replayer> replayer;
   /// Whether the next stage of its node joins its graph, so that its launches wait for those.
   bool graph_goes_on = false;
+
+  /// By module id, the properties of those whose values have changed since the run began.
+  std::map<std::string, Properties> changed_properties;
+  /// Set if the step is to be made anew after a failure. Throws Error.
+  std::function<std::unique_ptr<Step>()> remake;
 
   /// The end of a stateful step's latest device work, by stream id, which its next call follows.
   std::mutex order_mutex;
@@ -57,6 +64,10 @@ struct Stage {
 /// The stages of one plan step, in order, with its fall-back route. Throws Error.
 std::vector<std::unique_ptr<Stage>> create_stages(const PlanStep& step, StepSetup setup,
                                                   Registry& registry, Device* device);
+
+/// For ErrorPolicy::RestartModule: sets `remake` where a new step would lose nothing. That rules
+/// out a source's place, a sink's files, a history, and the state of other stages and streams.
+void allow_restart(Stage& stage, const PlanStep& step, const StepSetup& setup);
 
 /// Adds `next` to the stages from `first` to `last` that share a graph. Their node is scheduled by
 /// the traits of `first`, which become the strictest of them all.

@@ -75,6 +75,7 @@ void Task::abandon() {
 }
 
 bool Task::run_stage() {
+  if (environment_.monitor.has_halted() && cursor_ == 0) drop_input_after_failure();
   if (continuation_) {
     call_step([&, resume = std::exchange(continuation_, nullptr)] { resume(*this); });
   }
@@ -199,10 +200,32 @@ void Task::end_call() {
     return submissions.push_back(device_work_.suspend());
   }
   if (!is_in_shared_graph()) end_device_work();
+  if (!failures_.empty() && stage().remake && !work_.control) restart_step();
   for (Diagnostic& failure : std::exchange(failures_, {})) {
     environment_.monitor.frame_failed(*stage().tally, std::move(failure));
   }
-  if (event_to_pass_) output_.push_back(*std::exchange(event_to_pass_, std::nullopt));
+  if (!event_to_pass_) return;
+  if (stage().join == nullptr) output_.push_back(*std::move(event_to_pass_));
+  event_to_pass_.reset();
+}
+
+void Task::drop_input_after_failure() {
+  const auto is_after = [this](const Item& item) {
+    return item.frame && item.is_counted() &&
+           environment_.monitor.comes_after_failure(item.frame->info);
+  };
+  if (stage().zips && std::ranges::any_of(input_, is_after)) input_.clear();
+  std::erase_if(input_, is_after);
+}
+
+/// The old step first sends what it holds. It stays if no new one can be made.
+void Task::restart_step() {
+  try {
+    std::exchange(stage().step, stage().remake())->finish(*this);
+    count_named("restarts", 1);
+  } catch (...) {
+    failures_.push_back(diagnose_current_exception());
+  }
 }
 
 bool Task::is_in_shared_graph() const {

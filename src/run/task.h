@@ -77,6 +77,8 @@ class Task final : public StepContext {
   void handle_event(Item item);
   void handle_frames();
   void drop_unwanted_output();
+  void drop_input_after_failure();
+  void restart_step();
   template <class Call>
   void call_step(Call&& call);
   void undo_call(const Diagnostic& diagnostic);

@@ -33,6 +33,7 @@ void Task::fail(const FrameInfo& frame, Diagnostic diagnostic) {
   }
   if (diagnostic.location.path.empty()) diagnostic.location.path = describe(frame);
   failures_.push_back(std::move(diagnostic));
+  environment_.monitor.note_failed_frame(frame);
   emit_event({EventKind::Gap, frame});
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/video_packet_mark.h"
 #include "framelane/diagnostic.h"
 
 namespace framelane::video {
@@ -43,6 +44,7 @@ Frame to_frame(Packet packet, FrameInfo info) {
       [owner = packet.data] {});
   const EncodedFormat format{codec_name(packet.track->parameters->codec_id), size};
   FrameData frame{.info = std::move(info), .payload = Payload::wrap(format, std::move(buffer))};
+  if (packet.is_video()) frame.attach(VideoPacketMark::of(packet.is_key()));
   frame.attach(std::make_shared<const Packet>(std::move(packet)));
   return make_frame(std::move(frame));
 }

@@ -1,0 +1,113 @@
+// The two ends at which a host program gives frames to a pipeline, and takes them from it.
+
+#include "core/property_specs.h"
+#include "framelane/frame_port.h"
+#include "framelane/module.h"
+#include "modules/flow/pins.h"
+
+namespace framelane::flow {
+namespace {
+
+constexpr std::chrono::milliseconds kStopCheckInterval{20};
+
+class SourceStep final : public Step {
+ public:
+  explicit SourceStep(const StepSetup& setup) : port_(setup.port), stream_(setup.first_stream) {}
+
+  StepTraits traits() const override { return {.kind = StepKind::Blocking}; }
+
+  bool produce(StepContext& context) override {
+    const Frame frame = port_->pop(kStopCheckInterval);
+    if (!frame) return !port_->is_finished();
+    FrameData numbered = *frame;
+    numbered.info.stream = stream_;
+    numbered.info.index = next_;
+    next_ += numbered.info.auxiliary ? 0 : 1;
+    context.emit(make_frame(std::move(numbered)));
+    return true;
+  }
+
+  void finish(StepContext& /*context*/) override { port_->close(); }
+
+ private:
+  const std::shared_ptr<FramePort> port_;
+  const uint32_t stream_;
+  uint64_t next_ = 0;
+};
+
+class SinkStep final : public Step {
+ public:
+  explicit SinkStep(const StepSetup& setup) : port_(setup.port) {}
+
+  StepTraits traits() const override { return {.kind = StepKind::Blocking, .takes_opaque = true}; }
+
+  void process(Frame frame, StepContext& context) override {
+    while (!port_->is_closed()) {
+      if (context.stop_requested()) port_->lift_limit();
+      if (port_->push(frame, kStopCheckInterval)) return;
+    }
+    dropped_ += 1;
+  }
+
+  void finish(StepContext& context) override {
+    context.count_named("dropped", dropped_);
+    port_->close();
+  }
+
+ private:
+  const std::shared_ptr<FramePort> port_;
+  uint64_t dropped_ = 0;
+};
+
+void configure_source(const Properties& properties, Pins& pins) {
+  Pin& output = pins.outputs[0];
+  const std::string& memory = properties.text("memory");
+  output.memory = memory == "HOST"     ? PinMemory::Host
+                  : memory == "DMABUF" ? PinMemory::DmaBuf
+                                       : PinMemory::CudaDevice;
+  if (!properties.has("content")) return;
+  for (const FrameKind kind : kAnyKind.values()) {
+    if (to_string(kind) == properties.text("content")) output.kinds = {kind};
+  }
+}
+
+std::vector<PropertySpec> source_properties() {
+  PropertySpec content = derived_property(
+      "content", PropertyType::Choice,
+      "The kind of frame that the program pushes. Unset, it is what the next module takes, and "
+      "pictures if that leaves a choice.");
+  for (const FrameKind kind : kAnyKind.values()) content.choices.emplace_back(to_string(kind));
+  return {std::move(content),
+          {.name = "memory",
+           .type = PropertyType::Choice,
+           .default_value = std::string("HOST"),
+           .choices = {"HOST", "CUDA_DEVICE", "DMABUF"},
+           .choice_aliases = {{"host_pinned", "HOST"}},
+           .help = "Where the frames that the program pushes are."}};
+}
+
+const Registration kExternal([](Registry& registry) {
+  registry.add(
+      {.name = "ExternalSourceModule",
+       .category = Category::Source,
+       .help = "Sends the frames that the host program pushes to its port, with no copy.",
+       .tags = routing_tags({"function:inject"}),
+       .pins = {.outputs = {{.name = "output", .kinds = kAnyKind, .memory = PinMemory::Any}}},
+       .properties = source_properties(),
+       .configure = configure_source,
+       .create =
+           [](const StepSetup& setup) { return make_stages(std::make_unique<SourceStep>(setup)); },
+       .has_port = true});
+  registry.add(
+      {.name = "ExternalSinkModule",
+       .category = Category::Sink,
+       .help = "Hands frames to the host program through its port, wherever they are.",
+       .tags = routing_tags({"function:export"}),
+       .pins = {.inputs = {any_input()}},
+       .create =
+           [](const StepSetup& setup) { return make_stages(std::make_unique<SinkStep>(setup)); },
+       .has_port = true});
+});
+
+}  // namespace
+}  // namespace framelane::flow
