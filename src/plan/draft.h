@@ -34,6 +34,8 @@ struct Flow {
   std::string codec;
   Properties decoder_properties;
   bool must_decode = false;
+  int sample_rate = 0;  ///< Of audio; zero when it is unknown or differs, as is `channels`.
+  int channels = 0;
   MemoryType memory = MemoryType::Host;
   std::map<std::string, MemoryType> attachments;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/text.h"
 #include "graph/text.h"
 #include "plan/bundling.h"
 #include "plan/passes.h"
@@ -10,11 +11,16 @@
 namespace framelane::planner {
 namespace {
 
+/// What a decoder of whole sound files handles.
+constexpr const char* kAnyAudioCodec = "audio";
+
 bool takes(const Pin& pin, FrameKind kind) { return pin.kinds.empty() || pin.kinds.contains(kind); }
 
 bool needs_pixels(const Pin& pin) {
   return takes(pin, FrameKind::Image) && !takes(pin, FrameKind::Encoded);
 }
+
+bool needs_samples(const Pin& pin) { return pin.kinds == KindSet{FrameKind::Audio}; }
 
 bool needs_encoding(const Pin& pin) {
   return takes(pin, FrameKind::Encoded) && !takes(pin, FrameKind::Image) && !pin.codec.empty() &&
@@ -33,6 +39,18 @@ std::string describe(KindSet kinds) {
   return text;
 }
 
+/// Such as `16000 Hz in 1 channel`, less what is zero.
+std::string describe_sound(int sample_rate, int channels) {
+  const std::string rate = sample_rate > 0 ? fmt::format("{} Hz", sample_rate) : "";
+  return channels > 0 ? rate + (rate.empty() ? "" : " in ") + count_of(channels, "channel") : rate;
+}
+
+void merge_sound(const Flow& flow, Flow& merged) {
+  const bool is_first = !merged.kinds.contains(FrameKind::Audio);
+  merged.sample_rate = is_first || merged.sample_rate == flow.sample_rate ? flow.sample_rate : 0;
+  merged.channels = is_first || merged.channels == flow.channels ? flow.channels : 0;
+}
+
 /// Everything that may reach a node, on any pin.
 Flow merge_inputs(const Node& node, const Draft& draft) {
   Flow merged;
@@ -49,6 +67,7 @@ Flow merge_inputs(const Node& node, const Draft& draft) {
       }
       merged.must_decode |= flow.must_decode;
     }
+    if (flow.kinds.contains(FrameKind::Audio)) merge_sound(flow, merged);
     merged.kinds = merged.kinds | flow.kinds;
     merged.formats = merged.formats | flow.formats;
   }
@@ -59,6 +78,8 @@ Flow output_flow(const Pin& pin, const Flow& input) {
   Flow flow = pin.kinds.empty() ? input
                                 : Flow{pin.kinds, input.formats, pin.codec, pin.codec_properties,
                                        pin.must_decode};
+  if (pin.sample_rate > 0) flow.sample_rate = pin.sample_rate;
+  if (pin.channels > 0) flow.channels = pin.channels;
   if (!pin.formats.empty()) flow.formats = pin.formats;
   if (flow.formats.empty()) flow.formats = all_pixel_formats();
   if (!flow.kinds.contains(FrameKind::Image)) flow.formats = {};
@@ -67,7 +88,12 @@ Flow output_flow(const Pin& pin, const Flow& input) {
 
 void set_flows(Node& node, const Draft& draft) {
   const Flow input = merge_inputs(node, draft);
-  for (const Pin& pin : node.pins.outputs) node.flows.push_back(output_flow(pin, input));
+  for (const Pin& pin : node.pins.outputs) {
+    Flow& flow = node.flows.emplace_back(output_flow(pin, input));
+    if (node.schema().role != Role::Resampler) continue;
+    if (flow.sample_rate == 0) flow.sample_rate = input.sample_rate;
+    if (flow.channels == 0) flow.channels = input.channels;
+  }
 }
 
 /// A copy that the user put ahead of a step that needs pixels is meant to move those pixels, so
@@ -129,6 +155,8 @@ class Negotiator {
     if (carries(from, FrameKind::Encoded)) {
       if (needs_pixels(pin)) {
         from = decode(from, consumer, quote(consumer.module.id) + " needs pixels");
+      } else if (needs_samples(pin) && !carries(from, FrameKind::Audio)) {
+        from = decode_sound(from, consumer);
       } else if (takes(pin, FrameKind::Image) && joins_pixels(from, consumer)) {
         from = decode(from, consumer, quote(consumer.module.id) + " joins them with pixels");
       } else if (takes(pin, FrameKind::Image) && draft_.flow(from).must_decode &&
@@ -145,6 +173,7 @@ class Negotiator {
       throw mismatch(from, consumer, describe(draft_.flow(from).kinds), describe(pin.kinds),
                      "Connect modules that agree; `framelane describe TYPE` shows their pins.");
     }
+    if (carries(from, FrameKind::Audio)) from = resample(from, consumer, pin);
     return convert(from, consumer, pin.formats, quote(consumer.module.id));
   }
 
@@ -226,6 +255,41 @@ class Negotiator {
                   {&require(Role::Decoder, codec, "decodes " + codec, from, consumer),
                    flow.decoder_properties, "_decode", "",
                    fmt::format("{} gives encoded frames and {}", name_of(from), need)});
+  }
+
+  /// Only a reader of plain files, whose content alone tells what they are, can give sound.
+  Port decode_sound(Port from, const Node& consumer) {
+    const std::string& codec = draft_.flow(from).codec;
+    if (!codec.empty() && codec != kAnyImageCodec) {
+      throw mismatch(from, consumer, codec, "audio",
+                     "Read sound, also that of a video, with AudioReader.");
+    }
+    return insert(
+        from, consumer,
+        {.schema = &require(Role::Decoder, kAnyAudioCodec, "decodes sound", from, consumer),
+         .prefix = "_decode",
+         .why = fmt::format("{} gives files and {} needs samples", name_of(from),
+                            quote(consumer.module.id))});
+  }
+
+  Port resample(Port from, const Node& consumer, const Pin& pin) {
+    const Flow& flow = draft_.flow(from);
+    // Only what may differ is set, so that consumers that come to the same share a step.
+    Properties changes;
+    if (pin.sample_rate > 0 && pin.sample_rate != flow.sample_rate) {
+      changes.set("sample_rate", int64_t{pin.sample_rate});
+    }
+    if (pin.channels > 0 && pin.channels != flow.channels) {
+      changes.set("channels", int64_t{pin.channels});
+    }
+    if (changes.values().empty()) return from;
+    const std::string given = describe_sound(flow.sample_rate, flow.channels);
+    return insert(
+        from, consumer,
+        {&require(Role::Resampler, "", "resamples sound", from, consumer), changes, "_resample", "",
+         fmt::format("{} needs {}, and {} {}", quote(consumer.module.id),
+                     describe_sound(pin.sample_rate, pin.channels), name_of(from),
+                     given.empty() ? "may give other sound" : "gives " + given)});
   }
 
   Port encode(Port from, const Node& consumer, const Pin& pin) {
