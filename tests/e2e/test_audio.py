@@ -138,6 +138,17 @@ def test_raw_samples_take_the_shape_that_is_given(run, tmp_path, stereo):
     assert_same(read_sound(tmp_path / "a.wav"), read_sound(stereo))
 
 
+def test_aprapipes_modules_read_and_write_raw_samples(run, tmp_path):
+    samples = tones(0.5, 16000, 1)
+    samples[:2, 0] = 0, 1  # The bytes of an H.264 start code.
+    samples.tofile(tmp_path / "in.pcm")
+    run(
+        "FileReaderModule strFullFileNameWithPattern=in.pcm readLoop=false ! AudioResample"
+        " ! FileWriterModule strFullFileNameWithPattern=out.pcm append=true"
+    )
+    assert (tmp_path / "out.pcm").read_bytes() == samples.tobytes()
+
+
 def test_a_change_of_rate_in_mid_file_is_evened_out(run, tmp_path, stereo):
     parts = [
         ffmpeg("-i", stereo, *options, "-f", "adts", "-")

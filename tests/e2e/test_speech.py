@@ -55,10 +55,15 @@ def words(text):
 
 
 def test_default_properties_give_the_right_words(framelane, run, tmp_path, model, jfk):
-    line = f"AudioReader path={jfk} ! AudioToTextXForm modelPath={model} ! FileWriter path=a.txt"
+    line = (
+        f"AudioReader path={jfk} ! AudioToTextXForm id=text modelPath={model}"
+        " ! FileWriter path=a.txt; @text ! FileWriterModule strFullFileNameWithPattern=b.txt"
+    )
     assert inserted(framelane, line) == []
     assert "whisper_" not in run(line).stderr
-    assert words((tmp_path / "a.txt").read_text()) == SPOKEN
+    text = (tmp_path / "a.txt").read_text()
+    assert words(text) == SPOKEN
+    assert (tmp_path / "b.txt").read_text() == text
 
 
 def test_stereo_at_44100_hz_with_times(framelane, run, tmp_path, model, jfk):

@@ -100,6 +100,8 @@ std::shared_ptr<FileList> list_files(const Properties& properties, uint64_t most
 /// What the first file holds stands for all. Empty if it is neither an image nor H.264.
 std::string codec_of(const FileList& files) {
   constexpr size_t kEnoughBytes = 256;
+  // Quiet samples can look like a start code.
+  if (lower_case(files.source(0).extension) == "pcm") return "";
   const std::string start = io::read_file_start(files.path(0), kEnoughBytes);
   if (start.starts_with("\0\0\0\1"sv) || start.starts_with("\0\0\1"sv)) return "h264";
   const std::string_view codec = io::sniff_image(start).codec;
