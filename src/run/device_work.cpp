@@ -1,6 +1,7 @@
 #include "run/device_work.h"
 
 #include <algorithm>
+#include <iterator>
 
 namespace framelane::run {
 namespace {
@@ -43,13 +44,15 @@ std::vector<std::shared_ptr<const Fence>> DeviceWork::prerequisites() const {
   };
   if (is_stateful()) {
     const std::lock_guard lock(stage_->order_mutex);
-    for (const auto& [key, fence] : stage_->latest_work) {
-      const auto has_key = [wanted = key](const Frame& input) {
-        return input->info.stream == wanted;
-      };
-      if (key == kAllStreams || spans_all_streams() || std::ranges::any_of(inputs_, has_key)) {
-        add(fence);
-      }
+    const auto add_latest = [&](int64_t key) {
+      const auto latest = stage_->latest_work.find(key);
+      if (latest != stage_->latest_work.end()) add(latest->second);
+    };
+    if (spans_all_streams()) {
+      for (const auto& [key, fence] : stage_->latest_work) add(fence);
+    } else {
+      add_latest(kAllStreams);
+      for (const Frame& input : inputs_) add_latest(input->info.stream);
     }
   }
   for (const Frame& input : inputs_) {
@@ -100,8 +103,9 @@ std::optional<Submission> DeviceWork::submit() {
   std::optional<Submission> submission;
   if (main_) {
     submission = record();
-    retained_.insert(retained_.end(), inputs_.begin(), inputs_.end());
-    retained_.insert(retained_.end(), outputs_.begin(), outputs_.end());
+    retained_.reserve(retained_.size() + inputs_.size() + outputs_.size());
+    std::ranges::move(inputs_, std::back_inserter(retained_));
+    std::ranges::move(outputs_, std::back_inserter(retained_));
     submission->retained = std::move(retained_);
   }
   suspended_on_.reset();

@@ -143,6 +143,7 @@ void Scheduler::assign_executors() {
 void Scheduler::serve(Executor& executor) {
   Lock lock(mutex_);
   for (;;) {
+    release_finished(executor, lock);
     std::unique_ptr<Task> task = start_task(executor);
     wake_executors();
     if (task) {
@@ -266,8 +267,10 @@ void Scheduler::watch(Node& node, Submission submission, std::unique_ptr<Task> w
       trace->device_span(held->submission->plan_step, slot.number(), held->submission->start,
                          Clock::now());
     }
+    auto retained = std::move(held->submission->retained);
     held->submission.reset();
     Lock lock(mutex_);
+    release(std::move(retained), node, lock);
     if (failure != nullptr) abort(*failure, lock);
     if (held->task) {
       executors_[node.executor].resumable.push_back(std::move(held->task));
@@ -280,11 +283,36 @@ void Scheduler::watch(Node& node, Submission submission, std::unique_ptr<Task> w
   environment_.streams->when_done(slot, std::move(fence), on_done);
 }
 
+/// While every worker is busy, the next that is free does it. Doing it here would only fight them
+/// for the allocator's locks.
+void Scheduler::release(Retained retained, const Node& node, Lock& lock) {
+  if (node.executor == kPool && executors_[kPool].sleeping == 0) {
+    executors_[kPool].finished.push_back(std::move(retained));
+    outstanding_ += 1;
+    return;
+  }
+  lock.unlock();  // Release callbacks may call stop() or post().
+  retained.clear();
+  lock.lock();
+}
+
+void Scheduler::release_finished(Executor& executor, Lock& lock) {
+  while (!executor.finished.empty()) {
+    Retained retained = std::move(executor.finished.back());
+    executor.finished.pop_back();
+    lock.unlock();
+    retained.clear();
+    lock.lock();
+    outstanding_ -= 1;
+  }
+}
+
 void Scheduler::complete(Task& task) {
   Node& node = task.node;
   node.running -= 1;
   node.exclusive = false;
   outstanding_ -= 1;
+  if (node.running == 0) node.busy_streams.clear();
   for (const uint32_t stream : task.claimed_streams) std::erase(node.busy_streams, stream);
   node.produced += task.produced;
   if (task.source_ended || node.produced == options_.frame_limit) node.source_ended = true;

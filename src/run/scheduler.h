@@ -30,10 +30,12 @@ class Scheduler {
   void post(size_t plan_step, Control control, std::optional<uint64_t> at_frame = {});
 
  private:
+  using Retained = decltype(Submission::retained);
   /// The threads that serve some of the nodes: the pool, the main thread or a node's own.
   struct Executor {
     std::vector<Node*> nodes;  ///< Furthest downstream first; then the entrances, in turn.
     std::deque<std::unique_ptr<Task>> resumable;
+    std::vector<Retained> finished;  ///< By the device, and yet to be let go of.
     std::condition_variable wake;
     int threads = 0;  ///< That the scheduler starts for it.
     int sleeping = 0;
@@ -53,6 +55,8 @@ class Scheduler {
   Task::Work take_work(Node& node, Next next);
   void execute(std::unique_ptr<Task> task, Lock& lock);
   void watch(Node& node, Submission submission, std::unique_ptr<Task> waiting);
+  void release(Retained retained, const Node& node, Lock& lock);
+  void release_finished(Executor& executor, Lock& lock);
   void complete(Task& task);
   void deliver_posted();
   void abort(const Diagnostic& diagnostic, Lock& lock);
