@@ -55,6 +55,20 @@ bool is_stuck_join(const Node& node) {
          });
 }
 
+bool is_stuck_zip(const Node& node) { return node.head().zips && is_stuck_join(node); }
+
+/// Whether each full output of `fork` leads to a `blocker`, while a join waits for another output.
+bool is_deadlocked_by(const Node& fork, bool (*blocker)(const Node&)) {
+  if (fork.outputs.size() < 2 || !is_idle(fork)) return false;
+  bool feeds_starved_branch = false;
+  for (const Queue* output : fork.outputs) {
+    if (output->is_full() && !reaches(*output, kDownstream, is_full, blocker)) return false;
+    feeds_starved_branch =
+        feeds_starved_branch || reaches(*output, kDownstream, is_starved, is_stuck_join);
+  }
+  return feeds_starved_branch;
+}
+
 bool is_frame_or_gap(const Item& item) { return item.is_counted() || item.is_gap(); }
 
 bool has_reached(const Item& item, uint64_t index) {
@@ -69,7 +83,9 @@ bool waits_for_outside(const Queue* queue) {
 /// has ended, nothing is on its way there; and either their shared source is stuck behind
 /// `offered`, or both come from outside, where frames do not wait.
 bool is_hopeless(const Queue& awaited, const Queue& offered) {
-  const auto is_stuck = [](const Node& node) { return is_held_back(node) && node.must_overrun(); };
+  const auto is_stuck = [](const Node& node) {
+    return is_held_back(node) && is_deadlocked_by(node, is_stuck_join);
+  };
   const auto is_quiet = [](const Node& node) {
     return std::ranges::any_of(node.inputs, waits_for_outside);
   };
@@ -121,16 +137,8 @@ size_t Node::output_room() const {
   return room;
 }
 
-bool Node::must_overrun() const {
-  if (outputs.size() < 2 || !is_idle(*this)) return false;
-  bool feeds_starved_branch = false;
-  for (const Queue* output : outputs) {
-    if (output->is_full() && !reaches(*output, kDownstream, is_full, is_stuck_join)) return false;
-    feeds_starved_branch =
-        feeds_starved_branch || reaches(*output, kDownstream, is_starved, is_stuck_join);
-  }
-  return feeds_starved_branch;
-}
+/// A JoinStep needs no overrun, since it can take more itself.
+bool Node::must_overrun() const { return is_deadlocked_by(*this, is_stuck_zip); }
 
 /// While the step has work in hand, a part batch may as well grow.
 bool Node::is_waiting_for_full_batch() const {

@@ -118,6 +118,119 @@ TEST(Control, ACompositesIdReachesItsPartsAndNoOthers) {
   EXPECT_EQ(commands, 4);
 }
 
+/// Sends each frame with the gain that was in force for it.
+Script showing_gain(const std::shared_ptr<uint64_t>& gain, StepTraits traits) {
+  const auto process = [gain](Frame& frame, StepContext& context) {
+    const auto show = [now = *gain](const Values&) { return now; };
+    context.emit(with_payload(frame, compute({frame->payload}, show, context)));
+  };
+  return {.traits = traits, .process = process, .reconfigure = [gain](const Properties& changed) {
+            *gain = changed.integer("gain");
+          }};
+}
+
+TEST(Control, ATimedChangeTakesEffectAtExactlyItsFrameInEveryKindOfStep) {
+  const std::pair<StepTraits, Module> steps[] = {{{}, {}},
+                                                 {{.cheap = true}, {}},
+                                                 {{.kind = StepKind::Serial, .cheap = true}, {}},
+                                                 {{.kind = StepKind::Blocking}, {}},
+                                                 {{.max_batch = 16}, kOnDevice}};
+  Values expected(100, 1);
+  std::fill(expected.begin() + 37, expected.end(), 5);
+  std::fill(expected.begin() + 38, expected.end(), 7);
+  for (const auto& [traits, module] : steps) {
+    Rig rig;
+    // The step before it starts late, so the frames that enter the two do not tally.
+    const auto skip_ten = [](Frame& frame, StepContext& context) {
+      if (frame->info.index >= 10) context.emit(host_frame({.index = frame->info.index - 10}, 0));
+    };
+    const Port late = rig.add({rig.count_to(kEndless)},
+                              {.traits = {.kind = StepKind::Serial}, .process = skip_ten});
+    const Port step = rig.add({late}, showing_gain(std::make_shared<uint64_t>(1), traits), module);
+    const Values& values = rig.collect(step);
+    rig.pipeline().control("at 38 set " + step.id + ".gain=7");
+    rig.pipeline().set(step.id, "gain", int64_t{5}, 37);
+    rig.pipeline().stop_at(110);
+    EXPECT_THAT(codes(rig.run()), ElementsAre());
+    EXPECT_EQ(values, expected);
+  }
+}
+
+TEST(Control, ARefusedOrUnreachedRequestIsOnlyAWarning) {
+  Rig rig;
+  rig.settings.on_error = ErrorPolicy::StopPipeline;
+  const auto refuse = [](const Command&, StepContext&) -> bool { throw Error("E999", "no"); };
+  const Port step = rig.add({rig.count_to(5)}, {.on_command = refuse});
+  const Values& values = rig.collect(step);
+  rig.pipeline().send(step.id, {"seek"}, 2);
+  rig.pipeline().send(step.id, {"seek"}, 5);
+  const RunReport report = rig.run();
+  EXPECT_THAT(codes(report), ElementsAre("W915", "W917"));
+  EXPECT_TRUE(report.succeeded());
+  EXPECT_EQ(values, sequence(5));
+}
+
+TEST(Settings, QueueSizeBoundsHowFarASourceRunsAhead) {
+  for (const size_t size : {1, 50}) {
+    Rig rig;
+    rig.settings.queue_size = size;
+    const auto dawdle = [&](Frame& frame, StepContext&) {
+      if (frame->info.index == 0) wait_until([&] { return rig.counted > size; });
+      linger(50);
+      EXPECT_LE(rig.counted, frame->info.index + 1 + size);
+    };
+    rig.add({rig.count_to(100)}, {.traits = {.kind = StepKind::Blocking}, .process = dawdle},
+            kSink);
+    EXPECT_TRUE(rig.run().succeeded());
+  }
+}
+
+TEST(Settings, StopPipelineFinishesTheFramesBeforeTheFirstFailureAndNoOthers) {
+  for (const Module& module : {Module{}, kOnDevice}) {
+    Rig rig;
+    rig.settings.on_error = ErrorPolicy::StopPipeline;
+    Script script = adding(0);
+    script.process = [pass = script.process](Frame& frame, StepContext& context) {
+      if (frame->info.index == 20) linger(2000);
+      if (frame->info.index == 20 || frame->info.index == 22) throw Error("E999", "damaged");
+      pass(frame, context);
+    };
+    bool finished = false;
+    const Port failing = rig.add({rig.count_to(kEndless)}, script, module);
+    const Values& values =
+        rig.collect(rig.add({failing}, {.finish = [&](StepContext&) { finished = true; }}));
+    const RunReport report = rig.run();
+    EXPECT_EQ(values, sequence(20));
+    EXPECT_TRUE(finished && report.stopped && !report.succeeded());
+    EXPECT_EQ(std::ranges::count(codes(report), "W914"), 1);
+  }
+}
+
+TEST(Settings, RestartModuleFlushesASerialStepAndMakesItAnewWithItsLiveValues) {
+  for (const ErrorPolicy policy : {ErrorPolicy::SkipFrame, ErrorPolicy::RestartModule}) {
+    Rig rig;
+    rig.settings.on_error = policy;
+    int reconfigured = 0;
+    // Each step that is made has a copy of this, and so a count of its own.
+    const auto count = [seen = uint64_t{0}](Frame& frame, StepContext& context) mutable {
+      if (frame->info.index == 3) throw Error("E999", "damaged");
+      context.emit(host_frame(frame->info, seen++));
+    };
+    const Port step = rig.add(
+        {rig.count_to(6)},
+        {.traits = {.kind = StepKind::Serial},
+         .process = count,
+         .finish = [](StepContext& context) { context.emit(host_frame({}, 99)); },
+         .reconfigure = [&](const Properties& now) { reconfigured += now.integer("gain") == 4; }});
+    const Values& values = rig.collect(step);
+    rig.pipeline().set(step.id, "gain", int64_t{4});
+    EXPECT_EQ(rig.run().frames_failed, 1U);
+    const bool restarts = policy == ErrorPolicy::RestartModule;
+    EXPECT_EQ(values, (restarts ? Values{0, 1, 2, 99, 0, 1, 99} : Values{0, 1, 2, 3, 4, 99}));
+    EXPECT_EQ(reconfigured, restarts ? 2 : 1);
+  }
+}
+
 TEST(Ending, StopFinishesEveryFrameThatWasRead) {
   bool finished = false;
   Rig rig;

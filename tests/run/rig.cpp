@@ -153,9 +153,26 @@ Port Rig::add(const std::vector<Port>& inputs, const Script& script, const Modul
   registry_->add(std::move(schema));
   graph_.modules.push_back({.id = id, .type = id, .device = module.device});
   for (size_t pin = 0; pin < inputs.size(); ++pin) {
-    graph_.connections.push_back({inputs[pin].id, pin_name(inputs[pin].pin), id, pin_name(pin)});
+    connect(inputs[pin], id, pin_name(pin));
   }
   return {id};
+}
+
+Port Rig::add_flow(const std::vector<Port>& inputs, const std::string& text) {
+  if (registry_->find("Split") == nullptr) {
+    registry_->add_library(Registry::family_folder() / "libframelane-flow.so");
+  }
+  const std::string id = "step" + std::to_string(graph_.modules.size());
+  graph_.modules.push_back(parse_line_pipeline(text + " id=" + id).modules.at(0));
+  for (size_t pin = 0; pin < inputs.size(); ++pin) {
+    connect(inputs[pin], id, inputs.size() == 1 ? "input" : "input_" + std::to_string(pin + 1));
+  }
+  return {id};
+}
+
+void Rig::connect(const Port& from, const std::string& to, const std::string& to_pin) {
+  graph_.connections.push_back(
+      {from.id, from.name.empty() ? pin_name(from.pin) : from.name, to, to_pin});
 }
 
 Port Rig::count_to(uint64_t count, uint32_t streams, size_t bytes) {
@@ -182,6 +199,7 @@ const Values& Rig::collect(const Port& input) {
 }
 
 Pipeline& Rig::pipeline() {
+  graph_.settings = settings;
   if (!pipeline_) pipeline_.emplace(graph_, options);
   return *pipeline_;
 }

@@ -48,6 +48,7 @@ inline const Module kSink{.outputs = 0};
 struct Port {
   std::string id;
   int pin = 0;
+  std::string name;  ///< Of the pin, for a module of the flow family.
 };
 
 class Rig {
@@ -58,6 +59,8 @@ class Rig {
 
   /// Every module has the Runtime property `gain`.
   Port add(const std::vector<Port>& inputs, const Script& script, const Module& module = {});
+  /// A module of the flow family, as the one-line form writes it.
+  Port add_flow(const std::vector<Port>& inputs, const std::string& text);
   /// Sends the numbers below `count`, each with that index, to `streams` streams in turn.
   Port count_to(uint64_t count, uint32_t streams = 1, size_t bytes = kSmallPayload);
   /// A sink. The list is complete after run().
@@ -70,9 +73,12 @@ class Rig {
 
   SimulatedDevice device;
   RunOptions options;
+  GraphSettings settings;
   std::atomic<uint64_t> counted = 0;  ///< Frames that count_to() sources have sent.
 
  private:
+  void connect(const Port& from, const std::string& to, const std::string& to_pin);
+
   const size_t host_bytes_before_ = host_pool().usage().used_bytes;
   std::optional<Registry> registry_{std::in_place};
   Graph graph_;

@@ -4,6 +4,7 @@
 
 #include "core/property_specs.h"
 #include "framelane/bundle.h"
+#include "framelane/derivation.h"
 #include "framelane/module.h"
 #include "framelane/tensor.h"
 #include "modules/flow/holding_step.h"
@@ -120,11 +121,21 @@ class MuxerStep final : public HoldingStep {
   bool has_warned_ = false;
 };
 
+bool has_partners_attached(const Properties& properties) {
+  return properties.text("strategy") != kAny && properties.integer("inputs") > 1;
+}
+
+void derive(Derivation& derivation) {
+  Contract& contract = derivation.contract;
+  contract.outputs = contract.inputs;
+  if (has_partners_attached(derivation.properties())) contract.notes.set("has_picture", {});
+}
+
 /// Where the first input is always the bundle's content, the others are declared as attachments,
 /// and so stay in their own memory.
 void configure(const Properties& properties, Pins& pins) {
   pins.inputs = numbered(decoded_video_input(), properties.integer("inputs"));
-  if (properties.text("strategy") == kAny || pins.inputs.size() == 1) return;
+  if (!has_partners_attached(properties)) return;
   std::vector<std::string>& attachments = pins.outputs[0].attachments;
   attachments.emplace_back(kPictureAttachment);
   for (const Pin& input : std::span(pins.inputs).subspan(1)) attachments.push_back(input.name);
@@ -159,6 +170,7 @@ const Registration kFramesMuxer([](Registry& registry) {
                 .pins = {numbered(decoded_video_input(), kUsualPinCount), {any_output()}},
                 .properties = properties(),
                 .configure = configure,
+                .derive = derive,
                 .create = [](const StepSetup& setup) {
                   return make_stages(std::make_unique<MuxerStep>(setup.properties));
                 }});

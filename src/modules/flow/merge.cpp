@@ -146,7 +146,7 @@ const Registration kMerge([](Registry& registry) {
        .tags = routing_tags({"function:merge", "function:sync"}),
        .pins = {numbered(any_input(), kUsualPinCount), {any_output()}},
        .properties = {pin_count_property("inputs", "input"),
-                      integer_property("maxDelay", 30, 0, 10'000,
+                      integer_property("maxDelay", 30, 1, 10'000,
                                        "How many frames of an input wait for one that no branch "
                                        "is working on, before it is passed over.")},
        .configure =
