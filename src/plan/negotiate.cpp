@@ -170,8 +170,11 @@ class Negotiator {
     if (carries(from, FrameKind::Image) && needs_encoding(pin)) return encode(from, consumer, pin);
     if (carries(from, FrameKind::Encoded)) refuse_idle_settings(from, consumer, pin);
     if (!pin.kinds.empty() && (draft_.flow(from).kinds & pin.kinds).empty()) {
-      throw mismatch(from, consumer, describe(draft_.flow(from).kinds), describe(pin.kinds),
-                     "Connect modules that agree; `framelane describe TYPE` shows their pins.");
+      throw mismatch(
+          from, consumer, describe(draft_.flow(from).kinds), describe(pin.kinds),
+          carries(from, FrameKind::Records) && pin.codec == kSourceCodec
+              ? "Name a .jsonl or .txt file, or set format to jsonl or text."
+              : "Connect modules that agree; `framelane describe TYPE` shows their pins.");
     }
     if (carries(from, FrameKind::Audio)) from = resample(from, consumer, pin);
     return convert(from, consumer, pin.formats, quote(consumer.module.id));

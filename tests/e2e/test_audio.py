@@ -168,23 +168,48 @@ def test_bad_files_fail_by_name_and_the_rest_is_kept(run, tmp_path, stereo):
     (folder / "list.ogg").write_text("ffconcat version 1.0\nfile z.wav\n")
     write_wav(folder / "slow.wav", tones(9, 10, 1), 10)
     make_clip(folder / "mute.mp4", frames=2)
-    for extension in ("wav", "flac", "mp3"):
+    cut_kinds = ("wav", "flac", "mp3", "m4a")
+    for extension in cut_kinds:
         cut = folder / f"cut-{extension}.{extension}"
-        ffmpeg("-i", stereo, cut)
+        ffmpeg("-i", stereo, "-movflags", "faststart", cut)
         os.truncate(cut, cut.stat().st_size * 2 // 3)
 
     result = run("AudioReader path=in ! AudioWriter path=out/", check=False)
     assert result.returncode == 2
     codes = {"empty.wav": 960, "text.mp3": 960, "list.ogg": 960, "mute.mp4": 961, "slow.wav": 964}
-    for name, code in (
-        codes | {f"cut-{kind}.{kind}": 962 for kind in ("wav", "flac", "mp3")}
-    ).items():
+    codes |= {f"cut-{kind}.{kind}": 962 for kind in cut_kinds}
+    for name, code in codes.items():
         assert f"E{code}: in/{name}" in result.stderr
-    assert len(list((tmp_path / "out").iterdir())) == 4
+    assert len(list((tmp_path / "out").iterdir())) == 1 + len(cut_kinds)
     assert_same(read_sound(tmp_path / "out/z.wav"), read_sound(good))
     kept = read_sound(tmp_path / "out/cut-flac.wav")
     assert kept.size > 44100
     assert_same(kept, read_sound(stereo)[: kept.size])
+
+
+def test_a_video_that_claims_a_false_length_is_whole(run, tmp_path, shared):
+    video = shared / "data/media/video/sample_fragmented.mp4"
+    run(f"AudioReader path={video} ! AudioWriter path=a.wav")
+    assert_same(read_sound(tmp_path / "a.wav"), read_sound(video))
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["AudioReader path=in", "FileReaderModule strFullFileNameWithPattern=in readLoop=false"],
+)
+def test_random_damage_is_survived(run, tmp_path, stereo, source):
+    random = np.random.default_rng(7)
+    kinds = ("wav", "flac", "mp3", "ogg", "mka")
+    ffmpeg("-t", 0.5, "-i", stereo, *(tmp_path / f"whole.{kind}" for kind in kinds))
+    (tmp_path / "in").mkdir()
+    for number in range(100):
+        kind = kinds[number % len(kinds)]
+        content = np.fromfile(tmp_path / f"whole.{kind}", np.uint8)
+        content[random.integers(0, random.choice([60, content.size]), 3)] = random.integers(256)
+        content.tofile(tmp_path / f"in/{number}.{kind}")
+    result = run(f"{source} ! AudioWriter path=out/ sample_rate=8000 channels=1", check=False)
+    assert result.returncode == 2 and "W963" in result.stderr and "E900" not in result.stderr
+    assert len(list((tmp_path / "out").iterdir())) > 50
 
 
 @pytest.mark.parametrize(

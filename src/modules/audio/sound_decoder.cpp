@@ -223,8 +223,13 @@ bool SoundDecoder::is_cut_short() const {
     const uint32_t length = avio_rl32(bytes_);
     return length < kOpenLength && length > avio_size(bytes_);
   }
+  if (format.starts_with("mov,")) {
+    const int count = avformat_index_get_entries_count(track_);
+    const AVIndexEntry* last = avformat_index_get_entry(track_, count - 1);
+    return bytes_->seekable != 0 && last != nullptr && last->pos + last->size > avio_size(bytes_);
+  }
   // Other containers tell the length of their longest track, or leave FFmpeg to guess.
-  const bool tells_length = (format == "flac" || format == "mp3" || format.starts_with("mov,")) &&
+  const bool tells_length = (format == "flac" || format == "mp3") &&
                             container_->duration_estimation_method != AVFMT_DURATION_FROM_BITRATE;
   return tells_length && track_->duration > 0 &&
          (clock_ ? clock_->now() : 0) + kLongestPaddingNs <

@@ -43,7 +43,7 @@ class SoundDecoder {
 
   AVIOContext* bytes_;
   std::unique_ptr<AVFormatContext, video::FreeWith<avformat_close_input>> container_;
-  const AVStream* track_ = nullptr;
+  AVStream* track_ = nullptr;
   video::AvCodecContext codec_;
   video::AvPacket packet_ = video::new_packet();
   video::AvFrame decoded_ = video::new_frame();

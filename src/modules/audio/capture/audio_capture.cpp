@@ -99,7 +99,8 @@ Stages create(const StepSetup& setup) {
       static_cast<size_t>(shape.sample_rate * properties.integer("processingIntervalMS") / 1000)};
   return make_stages(video::make_live_source(
       stream, video::live_limits(properties),
-      [=](LiveThread& thread) { Recorder(*microphone, stream, format, thread).run(); }));
+      [=](LiveThread& thread) { Recorder(*microphone, stream, format, thread).run(); },
+      /*keeps_backlog=*/true));
 }
 
 void configure(const Properties& properties, Pins& pins) {

@@ -7,8 +7,11 @@ namespace {
 
 class LiveSource final : public Step {
  public:
-  LiveSource(FrameInfo stream, const LiveLimits& limits, LiveReceiver receive)
-      : stream_(std::move(stream)), receive_(std::move(receive)), thread_(limits) {}
+  LiveSource(FrameInfo stream, const LiveLimits& limits, LiveReceiver receive, bool keeps_backlog)
+      : stream_(std::move(stream)),
+        receive_(std::move(receive)),
+        thread_(limits),
+        keeps_backlog_(keeps_backlog) {}
 
   StepTraits traits() const override { return {.kind = StepKind::Blocking}; }
 
@@ -28,6 +31,9 @@ class LiveSource final : public Step {
   void finish(StepContext& context) override {
     thread_.stop();
     publish(context);
+    if (keeps_backlog_) {
+      while (auto item = thread_.buffer().pop({})) send(*std::move(item), context);
+    }
     if (has_begun_) context.emit_event({EventKind::EndStream, stream_});
   }
 
@@ -64,6 +70,7 @@ class LiveSource final : public Step {
   FrameInfo stream_;
   LiveReceiver receive_;
   LiveThread thread_;
+  const bool keeps_backlog_;
   bool has_begun_ = false;
   bool has_warned_ = false;
 };
@@ -71,8 +78,8 @@ class LiveSource final : public Step {
 }  // namespace
 
 std::unique_ptr<Step> make_live_source(FrameInfo stream, const LiveLimits& limits,
-                                       LiveReceiver receive) {
-  return std::make_unique<LiveSource>(std::move(stream), limits, std::move(receive));
+                                       LiveReceiver receive, bool keeps_backlog) {
+  return std::make_unique<LiveSource>(std::move(stream), limits, std::move(receive), keeps_backlog);
 }
 
 }  // namespace framelane::video

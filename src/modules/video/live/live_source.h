@@ -14,8 +14,9 @@ using LiveReceiver = std::function<void(LiveThread& thread)>;
 
 /// A source step for frames that come whether or not the pipeline is ready. `receive` runs on a
 /// thread of its own from the first produce() on. The step sends the BeginStream, Flush and
-/// EndStream events of `stream`, counts `dropped`, and warns at the first drop.
+/// EndStream events of `stream`, counts `dropped`, and warns at the first drop. With
+/// `keeps_backlog`, it sends the frames that are waiting when the run is stopped.
 std::unique_ptr<Step> make_live_source(FrameInfo stream, const LiveLimits& limits,
-                                       LiveReceiver receive);
+                                       LiveReceiver receive, bool keeps_backlog = false);
 
 }  // namespace framelane::video
