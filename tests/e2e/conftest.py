@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from aprapipes_files import Workspace
 from document_files import Documents
 from fake_devices import Devices
 from image_files import Folders
@@ -68,6 +69,11 @@ def shared():
         if folder.is_dir():
             return folder
     pytest.skip("there is no shared/ folder beside the repository")
+
+
+@pytest.fixture
+def workspace(framelane, tmp_path):
+    return Workspace(framelane, tmp_path)
 
 
 @pytest.fixture

@@ -57,6 +57,22 @@ def process(framelane, device, tmp_path):
     return run
 
 
+@pytest.mark.parametrize("layout", ["rgb", "yuv420p"])
+@pytest.mark.parametrize(
+    "size", ["width=134 height=90", "scale=0.5", "scale=2,1", "width=40 height=40 mode=fill"]
+)
+def test_a_resized_window_is_a_resized_crop(process, layout, size):
+    start = f"Convert format={layout} !"
+    expected = process(noise(), f"{start} Crop x=100 y=7 width=50 height=31 ! Resize {size}")
+    assert_close(process(noise(), f"{start} Resize window=100,7,50,31 {size}"), expected, 1)
+
+
+def test_scale_gives_the_sides_that_are_left_out(process):
+    expected = cv2.resize(noise(), (67, 30), interpolation=cv2.INTER_AREA)
+    assert_close(process(noise(), "Resize scale=0.5,0.334"), expected, 1)
+    assert_close(process(noise(), "Resize scale=0.5 height=30"), expected, 1)
+
+
 @pytest.mark.parametrize("size", [(50, 37), (201, 150), (200, 20)])
 @pytest.mark.parametrize(
     ("name", "resample"),

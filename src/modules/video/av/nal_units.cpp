@@ -106,6 +106,17 @@ bool has_picture(Bytes units, AVCodecID codec) {
                              [&](Bytes unit) { return unit_type(unit, codec) < first_other_type; });
 }
 
+bool has_key_picture(Bytes units, AVCodecID codec) {
+  constexpr int kIdrSlice = 5;
+  constexpr int kFirstRandomAccess = 16;
+  constexpr int kLastRandomAccess = 23;
+  return std::ranges::any_of(split_units(units), [codec](Bytes unit) {
+    const int type = unit_type(unit, codec);
+    if (codec == AV_CODEC_ID_H264) return type == kIdrSlice;
+    return type >= kFirstRandomAccess && type <= kLastRandomAccess;
+  });
+}
+
 AvPacket HeaderRepeater::with_headers(AvPacket key, AVCodecID codec) {
   std::vector<uint8_t> bytes = parameter_sets_in(bytes_of(*key), codec);
   if (!bytes.empty()) {

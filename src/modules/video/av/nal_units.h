@@ -29,6 +29,8 @@ std::vector<uint8_t> with_length_prefixes(Bytes units, int prefix_size);
 
 /// Whether there is a slice of a picture among units with start codes.
 bool has_picture(Bytes units, AVCodecID codec);
+/// The same, of a picture that a decoder can start at.
+bool has_key_picture(Bytes units, AVCodecID codec);
 
 /// Lets a decoder start at any key frame of a stream with start codes.
 class HeaderRepeater {

@@ -7,6 +7,7 @@
 
 #include "core/video_packet_mark.h"
 #include "framelane/diagnostic.h"
+#include "modules/video/av/nal_units.h"
 
 namespace framelane::video {
 namespace {
@@ -67,7 +68,9 @@ Packet PacketAdapter::packet_of(const Frame& frame) {
   std::ranges::copy(bytes, data->data);
   data->pts = data->dts = frame->info.timestamp_ns;
   data->duration = frame->info.duration_ns;
-  if ((codec.props & AV_CODEC_PROP_INTRA_ONLY) != 0) data->flags |= AV_PKT_FLAG_KEY;
+  const bool is_key = has_nal_units(codec.id) ? has_key_picture(bytes, codec.id)
+                                              : (codec.props & AV_CODEC_PROP_INTRA_ONLY) != 0;
+  if (is_key) data->flags |= AV_PKT_FLAG_KEY;
   return {track_, std::move(data)};
 }
 

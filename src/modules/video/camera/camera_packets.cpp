@@ -10,17 +10,6 @@ namespace {
 constexpr AVRational kMicroseconds{1, 1'000'000};
 constexpr size_t kMostHeaderBytes = size_t{64} << 10;
 
-bool has_key_picture(Bytes units, AVCodecID codec) {
-  constexpr int kIdrSlice = 5;
-  constexpr int kFirstRandomAccess = 16;
-  constexpr int kLastRandomAccess = 23;
-  return std::ranges::any_of(split_units(units), [codec](Bytes unit) {
-    const int type = unit_type(unit, codec);
-    if (codec == AV_CODEC_ID_H264) return type == kIdrSlice;
-    return type >= kFirstRandomAccess && type <= kLastRandomAccess;
-  });
-}
-
 }  // namespace
 
 std::shared_ptr<const Track> make_camera_track(const DeviceFormat& format, double rate) {
