@@ -29,7 +29,7 @@ def wired(modules, *links):
     connections = []
     for link in links:
         producer, *unsieved, consumer = link.split(">")
-        connections.append({"from": producer, "to": consumer} | {"sieve": False for _ in unsieved})
+        connections.append({"from": producer, "to": consumer, "sieve": not unsieved})
     return {"modules": modules, "connections": connections}
 
 

@@ -67,12 +67,16 @@ def zoomed(image, x, y, width, height):
         ("CCNPPI", {"imageType": "MONO"}, cv2.cvtColor(NOISE, cv2.COLOR_RGB2GRAY)),
         ("ImageDecoderCV", {}, NOISE[..., ::-1]),
         ("JPEGDecoderNVJPEG", {}, NOISE),
-        ("NvTransform", {"imageType": "BGR", "left": 8, "top": 2, "width": 9}, NOISE[2:, 8:17, ::-1]),
-        ("NvTransform", {"imageType": "RGB", "width": 50}, cv2.resize(NOISE, (50, 60), None, 0, 0, 3)),
+        ("NvTransform", {"imageType": "RGB", "left": 8, "top": 2, "width": 9}, NOISE[2:, 8:17]),
+        (
+            "NvTransform",
+            {"imageType": "BGR", "width": 150},
+            cv2.resize(NOISE, (150, 60))[..., ::-1],
+        ),
         ("NvTransform", {"imageType": "RGB", "scaleHeight": 2}, cv2.resize(NOISE, (96, 120))),
     ],
     ids=lambda value: "" if isinstance(value, np.ndarray) else str(value),
-)  # fmt: skip
+)
 def test_an_entry_does_its_job(process, kind, props, expected):
     assert_close(process(NOISE, module(kind, **props)), expected, 1.01)
 

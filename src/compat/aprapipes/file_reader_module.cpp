@@ -20,7 +20,6 @@
 namespace framelane::aprapipes {
 namespace {
 
-using namespace std::string_view_literals;
 using io::FileList;
 namespace fs = std::filesystem;
 
@@ -97,13 +96,22 @@ std::shared_ptr<FileList> list_files(const Properties& properties, uint64_t most
                           : "Check the path. A relative one starts at the working folder.");
 }
 
+/// A start code and the header of a unit. Quiet raw sound and dark raw pictures can begin so too.
+bool is_h264(std::string_view start, const Source& file) {
+  const size_t one = start.find_first_not_of('\0');
+  if ((one != 2 && one != 3) || start[one] != 1 || start.size() == one + 1) return false;
+  const int type = static_cast<uint8_t>(start[one + 1]) & 0x9F;  // Its top bit must be clear.
+  const std::string extension = lower_case(file.extension);
+  return (type == 1 || (type >= 5 && type <= 9)) && extension != "pcm" && extension != "raw";
+}
+
 /// What the first file holds stands for all. Empty if it is neither an image nor H.264.
 std::string codec_of(const FileList& files) {
   constexpr size_t kEnoughBytes = 256;
   // Quiet samples can look like a start code.
   if (lower_case(files.source(0).extension) == "pcm") return "";
   const std::string start = io::read_file_start(files.path(0), kEnoughBytes);
-  if (start.starts_with("\0\0\0\1"sv) || start.starts_with("\0\0\1"sv)) return "h264";
+  if (is_h264(start, files.source(0))) return "h264";
   const std::string_view codec = io::sniff_image(start).codec;
   return std::string(codec.empty() || codec == "jpeg" ? codec : kAnyImageCodec);
 }
