@@ -40,6 +40,7 @@ Properties changed(const PlanModule& module, const std::map<std::string, Propert
   for (const auto& [name, value] : changes.values()) properties.set(name, value);
   const ModuleSchema& schema = *module.schema;
   if (Pins pins = schema.pins; schema.configure) schema.configure(properties, pins);
+  if (schema.create_operation) schema.create_operation(properties);
   return properties;
 }
 

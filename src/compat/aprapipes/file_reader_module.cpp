@@ -108,8 +108,6 @@ bool is_h264(std::string_view start, const Source& file) {
 /// What the first file holds stands for all. Empty if it is neither an image nor H.264.
 std::string codec_of(const FileList& files) {
   constexpr size_t kEnoughBytes = 256;
-  // Quiet samples can look like a start code.
-  if (lower_case(files.source(0).extension) == "pcm") return "";
   const std::string start = io::read_file_start(files.path(0), kEnoughBytes);
   if (is_h264(start, files.source(0))) return "h264";
   const std::string_view codec = io::sniff_image(start).codec;
