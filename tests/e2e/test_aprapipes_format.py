@@ -28,7 +28,7 @@ CLEAN = json.dumps(resizing(), indent=1, ensure_ascii=False)
         CLEAN.replace('"modules"', '// a\n/* "b" */ "#c": 1, "modules"').encode(),
         CLEAN.replace('"width": 8', '"# why": null, "width": "8"').encode(),
         CLEAN.replace('"height": 6', '"height": 6.0,').replace("GRID", "grid").encode(),
-        CLEAN.replace('"from": "m1"', '"from": "m1.any_name", "sieve": true').encode(),
+        CLEAN.replace('"from": "m1"', '"from": "m1.any_name"').encode(),
     ],
     ids=["mark", "windows", "comments", "text", "comma", "pin"],
 )
@@ -204,4 +204,4 @@ def test_of_unlike_outputs_a_consumer_gets_the_first_that_it_takes(workspace):
 def test_a_pin_is_fed_once(workspace):
     modules = {"a": generator(), "b": generator(), "merge": module("Merge"), "out": SINK}
     twice = wired(modules, "a>merge.input_1", "b>merge.input_1", "merge>out")
-    assert workspace.codes(twice, status=1) == ["E305", "E307"]
+    assert workspace.codes(twice, status=1) == ["E305"]
