@@ -178,11 +178,14 @@ VideoSet::Run VideoSet::run_first(const std::string& modules, const RunOptions& 
 }
 
 VideoSet::Run VideoSet::run_paced(const std::string& modules, RunOptions options) const {
-  options.frame_limit = kPacedFrames;
-  return watch_run(
+  const Graph graph =
       with_paths("VideoReader id=reader realtime=true ! PacketClock ! " + modules + " ! FrameJudge",
-                 videos().front()),
-      options, {sink_, kept_, true});
+                 videos().front());
+  // Frames would queue up while the kernels compile, so a short run goes first.
+  options.frame_limit = 2;
+  watch_run(graph, options, {sink_, kept_, true});
+  options.frame_limit = kPacedFrames;
+  return watch_run(graph, options, {sink_, kept_, true});
 }
 
 }  // namespace framelane::bench
