@@ -3,10 +3,12 @@
 WERROR ?= OFF
 # One more than the cores, as many tests wait for clocks and servers.
 TEST_JOBS ?= $(shell expr $$(nproc) + 1)
+FUZZ_SECONDS ?= 120
 VENV := $(CURDIR)/.deps/venv
 CONFIGURE := scripts/configure -DFRAMELANE_WERROR=$(WERROR) --preset
 
-.PHONY: all setup demo test truth-map track-accuracy lint format sanitize bench-setup bench bundle clean
+.PHONY: all setup demo test truth-map reference track-accuracy lint format sanitize fuzz \
+        bench-setup bench bundle clean
 # The targets share build/, and each already uses every core.
 .NOTPARALLEL:
 
@@ -31,6 +33,9 @@ truth-map: all
 	@build/bin/framelane-truth-map > build/truth-map.md
 	@mv build/truth-map.md docs/truth-map.md
 
+reference: all
+	@python3 scripts/reference.py build/bin/framelane docs/reference
+
 track-accuracy: all
 	@scripts/track-accuracy $(ARGS)
 
@@ -48,6 +53,12 @@ sanitize:
 	  $(CONFIGURE) $$preset; cmake --build --preset $$preset; scripts/run-ctest $$preset; \
 	done
 
+fuzz:
+	@scripts/setup build fuzz
+	@$(CONFIGURE) fuzz
+	@cmake --build --preset fuzz
+	@scripts/fuzz $(FUZZ_SECONDS)
+
 bench-setup:
 	@scripts/setup build bench
 
@@ -59,4 +70,4 @@ bundle: setup all
 	@scripts/bundle build
 
 clean:
-	rm -rf build build-debug build-cpu build-asan build-tsan build-lint dist
+	rm -rf build build-debug build-cpu build-asan build-tsan build-fuzz build-lint dist

@@ -2,7 +2,8 @@ find_package(CLI11 REQUIRED)
 
 add_executable(framelane-cli
   bench.cpp catalog.cpp clean.cpp clean_options.cpp clean_report.cpp control_input.cpp
-  describe.cpp doctor.cpp list_modules.cpp main.cpp pipeline_arguments.cpp
+  completion.cpp describe.cpp doctor.cpp json_schema.cpp list_modules.cpp main.cpp
+  pipeline_arguments.cpp
   plan.cpp progress_bar.cpp run.cpp running.cpp signal_watcher.cpp unpaper.cpp validate.cpp)
 set_target_properties(framelane-cli PROPERTIES OUTPUT_NAME framelane)
 target_link_libraries(framelane-cli PRIVATE
@@ -12,4 +13,4 @@ string(COMPARE NOTEQUAL "${FRAMELANE_SANITIZE}" "" sanitized)
 target_compile_definitions(framelane-cli PRIVATE FRAMELANE_SANITIZED=${sanitized})
 # These run for a moment, and compile several times faster unoptimised.
 set_source_files_properties(main.cpp catalog.cpp clean_options.cpp clean_report.cpp
-  PROPERTIES COMPILE_OPTIONS -O0)
+  completion.cpp json_schema.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -3,11 +3,9 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "core/json_dump.h"
 #include "framelane/log.h"
-#include "framelane/registry.h"
 
 namespace framelane::cli {
 namespace {
@@ -42,6 +40,9 @@ std::vector<MemoryType> memories_of(const ModuleSchema& schema, const Pin& pin) 
     case PinMemory::OfDevice:
       break;
   }
+  if (schema.pinned) {
+    return {schema.pinned == DeviceKind::Cuda ? MemoryType::CudaDevice : MemoryType::Host};
+  }
   std::vector<MemoryType> memories;
   if (may_run_on(schema, DeviceKind::Cpu)) memories.push_back(MemoryType::Host);
   if (may_run_on(schema, DeviceKind::Cuda)) memories.push_back(MemoryType::CudaDevice);
@@ -59,6 +60,8 @@ Json pins_to_json(const ModuleSchema& schema, const std::vector<Pin>& pins) {
     json["memTypes"] = memory_names(schema, pin);
     if (!pin.formats.empty()) json["pixelFormats"] = names_of(pin.formats.values());
     if (!pin.codec.empty()) json["codec"] = pin.codec;
+    if (pin.sample_rate > 0) json["sampleRate"] = pin.sample_rate;
+    if (pin.channels > 0) json["channels"] = pin.channels;
   }
   return list;
 }
@@ -70,6 +73,7 @@ Json property_to_json(const PropertySpec& spec) {
   json["name"] = spec.name;
   json["type"] = spec.type == PropertyType::Choice ? "enum" : to_string(spec.type);
   json["mutability"] = spec.key_class == KeyClass::Runtime ? "dynamic" : "static";
+  json["live"] = spec.key_class == KeyClass::Runtime;
   json["required"] = spec.key_class == KeyClass::Required;
   json["keyClass"] = to_string(spec.key_class);
   json["default"] = has_default ? to_string(spec.default_value) : "";
@@ -88,6 +92,7 @@ Json module_to_json(const ModuleSchema& schema, bool whole) {
   json["description"] = schema.help;
   json["tags"] = schema.tags;
   json["devices"] = device_names(schema);
+  if (schema.pinned) json["pinned"] = to_string(*schema.pinned);
   if (!whole) return json;
   json["inputs"] = pins_to_json(schema, schema.pins.inputs);
   json["outputs"] = pins_to_json(schema, schema.pins.outputs);
@@ -98,19 +103,12 @@ Json module_to_json(const ModuleSchema& schema, bool whole) {
 
 }  // namespace
 
-Schemas available_modules() {
-  Schemas schemas;
-  std::set<std::string> problems;
-  for (const std::string& name : Registry::shared().names()) {
-    try {
-      if (const ModuleSchema* schema = Registry::shared().find(name)) schemas.push_back(schema);
-    } catch (const Error& error) {
-      Diagnostic problem = error.diagnostic();
-      problem.severity = Severity::Warning;
-      problems.insert(to_string(problem));
-    }
-  }
-  for (const std::string& problem : problems) log(Severity::Warning, problem);
+Schemas available_modules(const ModuleQuery& query) {
+  Diagnostics problems;
+  Schemas schemas = find_modules(Registry::shared(), query, &problems);
+  std::set<std::string> messages;
+  for (const Diagnostic& problem : problems) messages.insert(to_string(problem));
+  for (const std::string& message : messages) log(Severity::Warning, message);
   return schemas;
 }
 
@@ -134,6 +132,12 @@ std::string modules_to_json(const Schemas& schemas, bool whole) {
   Json json;
   Json& modules = json["modules"] = Json::array();
   for (const ModuleSchema* schema : schemas) modules.push_back(module_to_json(*schema, whole));
+  return dump_json(json);
+}
+
+std::string tags_to_json(const std::set<std::string>& tags) {
+  Json json;
+  json["tags"] = tags;
   return dump_json(json);
 }
 

@@ -1,17 +1,18 @@
 // Module schemas as `list-modules` and `describe` show them.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
-#include "framelane/schema.h"
+#include "framelane/module_query.h"
 
 namespace framelane::cli {
 
 using Schemas = std::vector<const ModuleSchema*>;
 
-/// Every module, by name. Families that cannot load are logged and left out.
-Schemas available_modules();
+/// By name. Families that cannot load are logged and left out.
+Schemas available_modules(const ModuleQuery& query = {});
 
 /// The devices that the module runs on, such as `cpu`.
 std::vector<std::string> device_names(const ModuleSchema& schema);
@@ -23,5 +24,6 @@ std::vector<std::string> memory_names(const ModuleSchema& schema, const Pin& pin
 std::string description_to_json(const ModuleSchema& schema);
 /// `{"modules": [...]}`, with whole descriptions or only what a list shows.
 std::string modules_to_json(const Schemas& schemas, bool whole);
+std::string tags_to_json(const std::set<std::string>& tags);
 
 }  // namespace framelane::cli

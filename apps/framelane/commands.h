@@ -25,6 +25,7 @@ struct PipelineArguments {
   std::vector<std::string> disabled;
   std::string manifest_file;  ///< For every module that names none of its own.
   bool strict = false;
+  bool optimize = false;
 };
 
 struct RunArguments {
@@ -46,17 +47,21 @@ struct PlanArguments {
   bool json = false;
   bool dot = false;
   bool manifest = false;
+  bool verbose = false;
 };
 
 struct ValidateArguments {
   PipelineArguments pipeline;
   bool json = false;
+  bool verbose = false;
 };
 
 struct ListModulesArguments {
   std::vector<std::string> tags;
   std::vector<std::string> excluded_tags;
   std::string category;
+  std::string backend;
+  bool list_tags = false;
   bool json = false;
 };
 
@@ -66,11 +71,21 @@ struct DescribeArguments {
   bool json = false;
 };
 
+struct SchemaArguments {
+  bool strict = false;
+};
+
+struct CompletionArguments {
+  std::string shell;
+};
+
 ExitStatus run(const RunArguments& arguments);
 ExitStatus plan(const PlanArguments& arguments);
 ExitStatus validate(const ValidateArguments& arguments);
 ExitStatus list_modules(const ListModulesArguments& arguments);
 ExitStatus describe(const DescribeArguments& arguments);
+ExitStatus print_schema(const SchemaArguments& arguments);
+ExitStatus print_completion_script(const CompletionArguments& arguments);
 ExitStatus doctor();
 /// Reports its own errors.
 ExitStatus run_as_unpaper(const std::vector<std::string>& words);

@@ -26,7 +26,9 @@ std::string property_to_text(const PropertySpec& spec) {
   if (!spec.choices.empty()) values = fmt::to_string(fmt::join(spec.choices, "|"));
   if (spec.min) values += fmt::format(" from {}", *spec.min);
   if (spec.max) values += fmt::format(" to {}", *spec.max);
-  if (spec.key_class != KeyClass::Defaultable) {
+  if (spec.key_class == KeyClass::Runtime) {
+    values += ", live";
+  } else if (spec.key_class != KeyClass::Defaultable) {
     values += fmt::format(", {}", to_string(spec.key_class));
   }
   if (!std::holds_alternative<std::monostate>(spec.default_value)) {
@@ -38,8 +40,9 @@ std::string property_to_text(const PropertySpec& spec) {
 
 std::string description_to_text(const ModuleSchema& schema) {
   std::string text =
-      fmt::format("{} {} ({})\n  {}\n  Devices: {}\n  Tags: {}\n", schema.name, schema.version,
+      fmt::format("{} {} ({})\n  {}\n  Devices: {}{}\n  Tags: {}\n", schema.name, schema.version,
                   to_string(schema.category), schema.help, fmt::join(device_names(schema), ", "),
+                  schema.pinned ? fmt::format("; pinned to {}", to_string(*schema.pinned)) : "",
                   fmt::join(schema.tags, " "));
   text += pins_to_text("Inputs", schema, schema.pins.inputs);
   text += pins_to_text("Outputs", schema, schema.pins.outputs);

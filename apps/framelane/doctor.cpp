@@ -1,10 +1,13 @@
 #include <fmt/core.h>
+#include <unistd.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <set>
 
 #include "commands.h"
 #include "core/family_index.h"
+#include "core/text.h"
 #include "framelane/pipeline.h"
 #include "framelane/version.h"
 #include "modules/tensor/infer/ort/library.h"
@@ -40,6 +43,19 @@ void report_onnx_runtime() {
   }
 }
 
+std::vector<std::string_view> folders_in(const char* variable) {
+  const char* list = std::getenv(variable);
+  return split_list(list != nullptr ? list : "", ":");
+}
+
+void report_pdf_renderer() {
+  for (const std::string_view folder : folders_in("PATH")) {
+    const std::string program = fmt::format("{}/pdftoppm", folder);
+    if (access(program.c_str(), X_OK) == 0) return print_line("PDF renderer: " + program);
+  }
+  print_line("PDF renderer: none (install poppler-utils for PDF pages that are not one scan)");
+}
+
 /// Throws Error if the family does not load.
 std::string try_family(const FamilyIndex& index, bool has_gpu) {
   if (!index.missing.empty()) return "not built. " + index.missing;
@@ -55,13 +71,12 @@ std::string try_family(const FamilyIndex& index, bool has_gpu) {
       cuda_problem = "; its CUDA half does not load: " + explain(error);
     }
   }
-  return fmt::format("ok, {} modules{}", index.modules.size(), cuda_problem);
+  return fmt::format("ok, {}{}", count_of(index.modules.size(), "module"), cuda_problem);
 }
 
 /// Returns whether every family that was built loads.
-bool report_families(bool has_gpu) {
+bool report_families(const std::filesystem::path& folder, bool has_gpu) {
   constexpr std::string_view kSuffix = ".family.json";
-  const std::filesystem::path folder = Registry::family_folder();
   std::set<std::string> names;
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
@@ -88,7 +103,13 @@ bool report_families(bool has_gpu) {
 ExitStatus doctor() {
   print_line(fmt::format("Version: {}\nCores: {}", version(), available_cores()));
   report_onnx_runtime();
-  return report_families(report_gpu()) ? ExitStatus::Done : ExitStatus::Failed;
+  report_pdf_renderer();
+  const bool has_gpu = report_gpu();
+  bool healthy = report_families(Registry::family_folder(), has_gpu);
+  for (const std::string_view folder : folders_in("FRAMELANE_PLUGIN_PATH")) {
+    healthy &= report_families(folder, has_gpu);
+  }
+  return healthy ? ExitStatus::Done : ExitStatus::Failed;
 }
 
 }  // namespace framelane::cli

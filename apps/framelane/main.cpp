@@ -9,6 +9,7 @@
 
 #include "clean.h"
 #include "commands.h"
+#include "completion.h"
 #include "core/passwords.h"
 #include "framelane/diagnostic.h"
 #include "framelane/version.h"
@@ -42,8 +43,18 @@ void add_pipeline(CLI::App& verb, PipelineArguments& arguments) {
   verb.add_flag("--strict", arguments.strict, "Treat unknown properties as errors");
 }
 
+void add_optimize(CLI::App& verb, PipelineArguments& arguments) {
+  verb.add_flag("--optimize", arguments.optimize,
+                "Apply the planner's advice, and say what changed");
+}
+
+void add_verbose(CLI::App& verb, bool& verbose) {
+  verb.add_flag("-v,--verbose", verbose, "Show each inserted step and the final pipeline");
+}
+
 void add_options(CLI::App& verb, RunArguments& arguments) {
   add_pipeline(verb, arguments.pipeline);
+  add_optimize(verb, arguments.pipeline);
   verb.add_option("--device", arguments.device, "Where steps run (default: auto)")
       ->transform(one_of({"auto", "cpu", "cuda"}));
   verb.add_option("--threads", arguments.threads, "Worker threads; 0 is one a core")
@@ -67,6 +78,8 @@ void add_options(CLI::App& verb, RunArguments& arguments) {
 
 void add_options(CLI::App& verb, PlanArguments& arguments) {
   add_pipeline(verb, arguments.pipeline);
+  add_optimize(verb, arguments.pipeline);
+  add_verbose(verb, arguments.verbose);
   verb.add_option("--target", arguments.target, "Plan for this device, not for this machine")
       ->transform(one_of({"cpu", "cuda"}));
   CLI::Option* json = verb.add_flag("--json", arguments.json, "Print JSON");
@@ -78,6 +91,7 @@ void add_options(CLI::App& verb, PlanArguments& arguments) {
 
 void add_options(CLI::App& verb, ValidateArguments& arguments) {
   add_pipeline(verb, arguments.pipeline);
+  add_verbose(verb, arguments.verbose);
   verb.add_flag("--json", arguments.json, "Print JSON");
 }
 
@@ -86,6 +100,9 @@ void add_options(CLI::App& verb, ListModulesArguments& arguments) {
   add_repeatable(verb, "--exclude-tag", arguments.excluded_tags, "None with any of these tags");
   verb.add_option("--category", arguments.category, "Only modules of this category")
       ->transform(one_of({"source", "sink", "transform", "analytics", "controller", "utility"}));
+  verb.add_option("--backend", arguments.backend, "Only modules with the tag backend:NAME")
+      ->type_name("NAME");
+  verb.add_flag("--list-tags", arguments.list_tags, "List those modules' tags instead");
   verb.add_flag("--json", arguments.json, "Print JSON");
 }
 
@@ -93,6 +110,32 @@ void add_options(CLI::App& verb, DescribeArguments& arguments) {
   CLI::Option* type = verb.add_option("type", arguments.type, "A module type");
   verb.add_flag("--all", arguments.all, "Describe every module")->excludes(type);
   verb.add_flag("--json", arguments.json, "Print JSON");
+}
+
+void add_options(CLI::App& verb, SchemaArguments& arguments) {
+  verb.add_flag("--strict", arguments.strict, "Refuse unknown properties");
+}
+
+void add_options(CLI::App& verb, CompletionArguments& arguments) {
+  verb.add_option("shell", arguments.shell, "The shell")
+      ->required()
+      ->transform(one_of({"bash", "zsh", "fish"}));
+}
+
+/// What completion needs to know of the verbs, so that it never falls behind them.
+std::vector<VerbSyntax> syntax_of(const CLI::App& app) {
+  std::vector<VerbSyntax> verbs;
+  for (const CLI::App* verb : app.get_subcommands({})) {
+    VerbSyntax& syntax = verbs.emplace_back(VerbSyntax{verb->get_name()});
+    for (const CLI::Option* option : verb->get_options()) {
+      const std::string value = option->get_expected_max() > 0 ? option->get_type_name() : "";
+      if (option->get_positional()) syntax.positional = {option->get_name(true), value};
+      for (const std::string& name : option->get_lnames()) {
+        syntax.options.push_back({"--" + name, value});
+      }
+    }
+  }
+  return verbs;
 }
 
 /// Parsing runs the chosen verb and leaves its result in `status`.
@@ -126,6 +169,8 @@ ExitStatus parse_and_run(int argc, char** argv) {
   add_verb(app, "validate", "Check a pipeline", validate, status);
   add_verb(app, "list-modules", "List the module types", list_modules, status);
   add_verb(app, "describe", "Show a module's pins and properties", describe, status);
+  add_verb(app, "schema", "Print the JSON Schema of pipeline files", print_schema, status);
+  add_verb(app, "completion", "Print a shell's completion script", print_completion_script, status);
   app.add_subcommand("doctor", "Check this installation and its GPU")->callback([&] {
     status = doctor();
   });
@@ -134,6 +179,10 @@ ExitStatus parse_and_run(int argc, char** argv) {
   app.footer(
       "Example:\n  framelane run 'FileReader path=photos/ ! Resize width=960 ! "
       "FileWriter path=out/{name}.jpg'");
+  if (first == kCompleteVerb && argc == 3) {
+    print_line(complete(syntax_of(app), argv[2]));
+    return ExitStatus::Done;
+  }
   if (first == "help") {
     print_line(app.help());
     return ExitStatus::Done;

@@ -73,12 +73,24 @@ Plan plan_offline(const Graph& graph, const PipelineArguments& arguments, Device
                    {.device = device,
                     .threads = available_cores(),
                     .strict = arguments.strict,
-                    .optimisations = chosen_optimisations(arguments)});
+                    .optimisations = chosen_optimisations(arguments),
+                    .optimize = arguments.optimize});
 }
 
 void log_issues(const Plan& plan) {
   for (const Diagnostic& issue : plan.issues) {
-    log(issue.severity, issue.severity == Severity::Info ? issue.message : to_string(issue));
+    // What --optimize did is as much the user's business as a warning.
+    log(issue.code == "I_OPTIMIZED" ? Severity::Warning : issue.severity,
+        issue.severity == Severity::Info ? issue.message : to_string(issue));
+  }
+}
+
+void log_review(const Plan& plan, bool verbose) {
+  if (verbose) set_log_threshold(Severity::Info);
+  log_issues(plan);
+  if (verbose && plan.is_valid()) log(Severity::Info, "Final pipeline:\n" + plan_to_diagram(plan));
+  for (const Diagnostic& issue : plan.issues) {
+    if (!verbose && issue.code == "I_PINNED_MEMORY") log(Severity::Warning, issue.message);
   }
 }
 

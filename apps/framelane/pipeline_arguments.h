@@ -18,6 +18,8 @@ Plan plan_offline(const Graph& graph, const PipelineArguments& arguments, Device
 
 /// Logs the issues that reach the log's threshold.
 void log_issues(const Plan& plan);
+/// For the verbs that only look at a pipeline: tips too, and with `verbose` every note.
+void log_review(const Plan& plan, bool verbose);
 /// A missing GPU is a failure of the machine; every other error is the pipeline's.
 ExitStatus status_of(const Plan& plan);
 

@@ -16,7 +16,7 @@ ExitStatus show(const Plan& plan, const PlanArguments& arguments) {
   if (arguments.json) {
     print_line(plan_to_json(plan));
   } else {
-    log_issues(plan);
+    log_review(plan, arguments.verbose);
     if (plan.is_valid()) print_line(render(plan, arguments));
   }
   return status_of(plan);
@@ -30,7 +30,8 @@ ExitStatus plan(const PlanArguments& arguments) {
     return show(plan_offline(graph, arguments.pipeline, parse_device(arguments.target)), arguments);
   }
   const Pipeline pipeline(graph, {.strict = arguments.pipeline.strict,
-                                  .optimisations = chosen_optimisations(arguments.pipeline)});
+                                  .optimisations = chosen_optimisations(arguments.pipeline),
+                                  .optimize = arguments.pipeline.optimize});
   return show(pipeline.plan(), arguments);
 }
 

@@ -85,9 +85,11 @@ RunOptions options_of(const RunArguments& arguments) {
           .strict = arguments.pipeline.strict,
           .optimisations = chosen_optimisations(arguments.pipeline),
           .trace_file = arguments.trace_file == "-" ? "/dev/stdout" : arguments.trace_file,
-          .on_diagnostic = [](const Diagnostic& diagnostic) {
-            if (!is_closed_pipe(diagnostic)) log(diagnostic.severity, to_string(diagnostic));
-          }};
+          .on_diagnostic =
+              [](const Diagnostic& diagnostic) {
+                if (!is_closed_pipe(diagnostic)) log(diagnostic.severity, to_string(diagnostic));
+              },
+          .optimize = arguments.pipeline.optimize};
 }
 
 void prepare_report_file(std::string_view flag, const std::string& path, const Plan& plan) {

@@ -12,7 +12,7 @@ ExitStatus validate(const ValidateArguments& arguments) {
   if (arguments.json) {
     print_line(validation_to_json(graph, plan));
   } else {
-    log_issues(plan);
+    log_review(plan, arguments.verbose);
     if (plan.is_valid()) {
       print_line(fmt::format("The pipeline is valid (modules: {}, connections: {}).",
                              graph.modules.size(), graph.connections.size()));

@@ -18,6 +18,9 @@ Draft negotiate(Draft draft, Registry& registry);
 Draft place(Draft draft, const PlanOptions& options);
 /// Inserts copies until every input gets its frames in memory that it can read.
 Draft bridge(Draft draft, Registry& registry);
+/// Runs `place` and `bridge`, and adds the advice on their result. With PlanOptions::optimize it
+/// applies that advice, running them again for each change.
+Draft optimize(Draft draft, Registry& registry, const PlanOptions& options);
 /// Makes the steps, joining runs of image operations, and of a fusion group.
 Plan fuse(Draft draft, const PlanOptions& options);
 /// Marks the neighbouring GPU steps whose work is replayed as one graph.

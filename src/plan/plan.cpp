@@ -17,8 +17,7 @@ Plan make_plan(const Graph& graph, Registry& registry, const PlanOptions& option
   if (!has_errors(draft.issues)) draft = planner::probe(std::move(draft), registry, options);
   if (!has_errors(draft.issues)) draft = planner::derive(std::move(draft));
   if (!has_errors(draft.issues)) draft = planner::negotiate(std::move(draft), registry);
-  if (!has_errors(draft.issues)) draft = planner::place(std::move(draft), options);
-  if (!has_errors(draft.issues)) draft = planner::bridge(std::move(draft), registry);
+  if (!has_errors(draft.issues)) draft = planner::optimize(std::move(draft), registry, options);
   if (has_errors(draft.issues)) {
     // A plan with no steps has inserted nothing.
     std::erase_if(draft.issues,

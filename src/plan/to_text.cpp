@@ -8,6 +8,7 @@
 #include "framelane/derivation.h"
 #include "framelane/plan.h"
 #include "graph/text.h"
+#include "plan/inserted_label.h"
 
 namespace framelane {
 namespace {
@@ -50,16 +51,6 @@ std::string dot_text(std::string_view text) {
   return result;
 }
 
-/// An inserted step is shown by the start of its id: `[H2D]` for `_bridge_H2D_a_b`.
-std::string diagram_label(const PlanStep& step) {
-  if (!step.inserted) return printable(step.id);
-  std::string_view name = step.id;
-  for (const std::string_view prefix : {"_bridge", "_"}) {
-    if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
-  }
-  return fmt::format("[{}]", name.substr(0, name.find('_')));
-}
-
 /// Where a module's values came from, leaving out the defaults.
 std::string origins_text(const PlanModule& module) {
   if (!module.contract) return {};
@@ -78,7 +69,7 @@ std::string origins_text(const PlanModule& module) {
 class Branch {
  public:
   void add_step(const PlanStep& step) {
-    const std::string label = diagram_label(step);
+    const std::string label = step.inserted ? planner::inserted_label(step.id) : printable(step.id);
     if (step.inserted) {
       underline_.resize(width_, ' ');
       underline_.append(width_of(label), '~');

@@ -90,6 +90,9 @@ void add_ends(Registry& registry) {
   };
   registry.add(files);
   registry.add(on_cpu("Camera", {{}, {{"output", kImage, {PixelFormat::Rgb}}}}));
+  ModuleSchema scanner = on_cpu("Scanner", {{}, {{"output", kImage, {PixelFormat::Rgb}}}});
+  scanner.category = Category::Source;  // So it has usePinnedMemory.
+  registry.add(scanner);
   registry.add(on_cpu("Sensor", {{}, {{"output", kImage, {PixelFormat::Nv12}}}}));
   registry.add(on_cpu("Grabber", {{}, {with_memory(kImageOut, PinMemory::DmaBuf)}}));
   registry.add(on_cpu("Microphone", {{}, {{"output", {FrameKind::Audio}}}}));
@@ -209,6 +212,25 @@ void add_transfers(Registry& registry) {
   registry.add(unmap);
 }
 
+/// What the advice looks for.
+void add_advised(Registry& registry) {
+  const auto on_host = [&](std::string name, std::vector<std::string> tags) {
+    ModuleSchema schema = operation(std::move(name), FragmentKind::Point);
+    schema.tags = std::move(tags);
+    schema.pinned = DeviceKind::Cpu;
+    registry.add(schema);
+  };
+  on_host("HostTurn", {"function:turn", "backend:cpu"});
+  on_host("HostWarp", {"function:turn", "function:shear", "backend:cpu"});
+  ModuleSchema turn = on_gpu("GpuTurn", {{kImageIn}, {kImageOut}});
+  turn.tags = {"function:turn", "backend:cuda"};
+  registry.add(turn);
+
+  ModuleSchema outlet = on_cpu("Outlet", {{kAnyIn}, {}});
+  outlet.has_port = true;
+  registry.add(outlet);
+}
+
 void add_others(Registry& registry) {
   registry.add(on_cpu("CpuFilter", {{kImageIn}, {kImageOut}}));
   registry.add(on_gpu("GpuFilter", {{kImageIn}, {kImageOut}}));
@@ -239,8 +261,8 @@ void add_others(Registry& registry) {
 Registry& made_up_registry() {
   static Registry registry;
   if (registry.names().empty()) {
-    for (const auto add :
-         {add_ends, add_codecs, add_video, add_operations, add_transfers, add_others}) {
+    for (const auto add : {add_ends, add_codecs, add_video, add_operations, add_transfers,
+                           add_advised, add_others}) {
       add(registry);
     }
   }
