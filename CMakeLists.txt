@@ -23,7 +23,8 @@ endif()
 foreach(folder src/core src/graph src/plan src/run src/fuse src/cuda
                src/modules/io src/modules/flow src/modules/image src/modules/scan
                src/modules/document src/modules/video src/modules/tensor src/modules/vision
-               src/modules/track src/modules/audio src/compat apps bench)
+               src/modules/track src/modules/overlay src/modules/barcode
+               src/modules/audio src/compat apps bench)
   add_subdirectory(${folder})
 endforeach()
 if(FRAMELANE_TESTS)

@@ -24,6 +24,6 @@ add_custom_target(engine-tests)
 
 foreach(folder support core graph plan run fuse cuda modules/io modules/flow modules/image
                modules/scan modules/document modules/video modules/tensor modules/cudnn modules/vision
-               modules/draw modules/track modules/audio compat)
+               modules/draw modules/overlay modules/track modules/audio compat)
   add_subdirectory(${folder})
 endforeach()

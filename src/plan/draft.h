@@ -49,6 +49,7 @@ struct Node {
   Pins pins;
   /// The producer for each input pin.
   std::vector<std::optional<Port>> inputs;
+  bool may_swap_inputs = false;  ///< It has a side input, and no connection names that.
 
   /// Estimates of what arrives (for a source, of what it makes) and what leaves. Set by probe.
   Facts arriving;

@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "plan/order_inputs.h"
 #include "plan/passes.h"
 
 namespace framelane::planner {
@@ -93,6 +94,7 @@ class Prober {
   std::vector<Port> add(Node node, int depth) {
     if (node.schema().probe) node.module.facts = node.schema().probe(node.module.properties);
     if (node.schema().expand) return expand(node, depth);
+    order_inputs(node, draft_);
     estimate(node);
     std::vector<Port> outputs(node.pins.outputs.size());
     for (size_t pin = 0; pin < outputs.size(); ++pin) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "plan/order_inputs.h"
+
 namespace framelane::planner {
 namespace {
 
@@ -30,8 +32,11 @@ std::vector<const Link*> Router::route(std::span<const Link> links) {
   const size_t consumer = links.front().to;
   Node& node = modules_[consumer].node;
   std::vector<const Link*> refused;
+  node.may_swap_inputs = has_side_input(node) && std::ranges::count(links, 1, &Link::input) == 0;
   for (const Link& link : links) {
-    if (!attach(link)) refused.push_back(&link);
+    Link served = link;
+    if (node.may_swap_inputs) served.input.reset();
+    if (!attach(served)) refused.push_back(&link);
   }
 
   std::vector<Port>& arriving = arriving_[consumer];

@@ -10,7 +10,7 @@
 #include "framelane/derivation.h"
 #include "framelane/detections.h"
 #include "modules/vision/draw/director.h"
-#include "modules/vision/draw/kernel/tiles.h"
+#include "modules/vision/draw/kernel/job.h"
 #include "modules/vision/draw/rasteriser.h"
 
 #ifdef FRAMELANE_HAVE_CUDA
@@ -92,7 +92,7 @@ void paint_as_a_gpu_does(const Scene& scene, const Canvas& canvas) {
   for (int thread = 0; thread < kListingBlocks * kThreads; ++thread) list_primitives(job, thread);
   bool touching[kThreads];
   // A batch's launch has as many blocks for each picture as the largest needs.
-  for (int tile = 0; tile < job.tile_count() + 2; ++tile) {
+  for (int tile = 0; tile < tile_count(canvas) + 2; ++tile) {
     paint_tile(job, tile, HostBlock{}, touching);
   }
 }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "framelane/module.h"
+#include "framelane/tensor.h"
 #include "modules/video/av/packet.h"
 #include "modules/video/decode/decode_step.h"
 #include "modules/video/decode/picture_sender.h"
@@ -33,7 +34,10 @@ class SplitStep final : public Step {
                       .message = "MVExtractMethod is OPENH264, but FFmpeg reads the vectors",
                       .fix = "Leave it out: the vectors are those that the video holds."});
     }
-    context.emit(make_frame({frame->info, frame->attachment(kVectorsAttachment)->payload}));
+    FrameData vectors{frame->info, frame->attachment(kVectorsAttachment)->payload};
+    if (sends_pictures_)
+      vectors.attach({.name = std::string(kPictureAttachment), .payload = frame->payload});
+    context.emit(make_frame(std::move(vectors)));
     if (sends_pictures_) context.emit_on(kPicturePin, std::move(frame));
   }
 
@@ -88,7 +92,8 @@ Pins pins() {
 }
 
 void configure(const Properties& properties, Pins& pins) {
-  if (!properties.flag("sendDecodedFrame")) pins.outputs.pop_back();
+  if (!properties.flag("sendDecodedFrame")) return pins.outputs.pop_back();
+  pins.outputs[0].attachments.emplace_back(kPictureAttachment);
 }
 
 std::vector<PropertySpec> properties() {

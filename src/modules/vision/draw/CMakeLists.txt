@@ -6,6 +6,7 @@ if(NOT TEXT_LIBRARIES_FOUND OR NOT TARGET framelane-image-color)
   return()
 endif()
 
+# The overlay family paints and typesets with these too.
 add_library(framelane-draw-parts STATIC atlas.cpp director.cpp fonts.cpp rasteriser.cpp style.cpp)
 target_link_libraries(framelane-draw-parts
   PUBLIC framelane-image-color PRIVATE PkgConfig::TEXT_LIBRARIES fmt::fmt)
@@ -20,8 +21,8 @@ if(FRAMELANE_HAVE_CUDA)
   framelane_embed_sources(framelane-draw-program
     ${PROJECT_SOURCE_DIR}/include/framelane/kernel/pixel.h
     ${PROJECT_SOURCE_DIR}/include/framelane/kernel/detection.h
-    kernel/canvas.h kernel/lettering.h kernel/primitive.h kernel/scene.h kernel/tiles.h
-    kernel/trail.h)
+    kernel/canvas.h kernel/job.h kernel/lettering.h kernel/primitive.h kernel/scene.h
+    kernel/tiles.h kernel/trail.h)
   framelane_add_cuda_half(draw SOURCES cuda/draw.cpp
                           LIBRARIES framelane-draw-parts framelane-draw-program)
 endif()

@@ -22,10 +22,10 @@ constexpr int kLoadFlags = FT_LOAD_TARGET_LIGHT | FT_LOAD_NO_BITMAP;
 int to_pixels(int64_t length) { return static_cast<int>((length + 32) >> 6); }
 
 /// Bytes that are not UTF-8 become the replacement character, and control characters spaces.
-std::u32string decode(std::string_view text) {
+std::u32string decode(std::string_view text, size_t most_characters) {
   std::u32string characters;
   while (!text.empty()) {
-    if (characters.size() == Typesetter::kMostCharacters) {
+    if (characters.size() == most_characters) {
       characters.back() = U'…';
       break;
     }
@@ -131,11 +131,17 @@ Lettering Atlas::at(const uint8_t* address) const {
 
 Typesetter::Typesetter(const std::string& font, const std::vector<std::string>& names)
     : fonts_(std::make_unique<Fonts>(font)) {
+  set_names(names);
+}
+
+void Typesetter::set_names(const std::vector<std::string>& names, size_t most_characters) {
   if (!has_font()) return;
+  phrases_.clear();
+  missing_.clear();
   constexpr std::u32string_view kSigns = U"0123456789% #";
   static_assert(kSigns.size() == Lettering::kFirstName && kSigns[Lettering::kPercent] == U'%');
   for (const char32_t sign : kSigns) phrases_.emplace_back(1, sign);
-  for (const std::string& name : names) phrases_.push_back(decode(name));
+  for (const std::string& name : names) phrases_.push_back(decode(name, most_characters));
   // This also opens every stand-in, before any size is set.
   for (const std::u32string& phrase : phrases_) {
     for (const char32_t character : phrase) {

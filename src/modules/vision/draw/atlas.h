@@ -26,13 +26,14 @@ struct Atlas {
 /// Typesets names, with the digits and signs that captions need. Not thread-safe.
 class Typesetter {
  public:
-  /// A longer name ends in an ellipsis.
   static constexpr size_t kMostCharacters = 64;
 
   /// `font` is as for Fonts, and the names are UTF-8. Throws Error.
   Typesetter(const std::string& font, const std::vector<std::string>& names);
   ~Typesetter();
 
+  /// Replaces the names. One of over `most_characters` ends in an ellipsis.
+  void set_names(const std::vector<std::string>& names, size_t most_characters = kMostCharacters);
   bool has_font() const;
   /// Those that no font has, which show as the font's empty box.
   const std::u32string& missing_characters() const { return missing_; }

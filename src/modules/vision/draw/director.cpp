@@ -15,16 +15,6 @@ namespace {
 constexpr size_t kMostRecords = 100'000;
 constexpr int kMostPoints = 10'000;
 
-/// Null unless the layout has the field, with that type, aligned and within a record.
-const RecordField* find_field(const RecordLayout& layout, std::string_view name,
-                              ElementType element) {
-  const auto field = std::ranges::find(layout.fields, name, &RecordField::name);
-  const bool fits = field != layout.fields.end() && field->element == element && field->count > 0 &&
-                    (field->offset | layout.size) % 4 == 0 &&
-                    field->offset + size_t{4} * field->count <= layout.size;
-  return fits ? &*field : nullptr;
-}
-
 int offset_of(const RecordField* field) {
   return field != nullptr ? static_cast<int>(field->offset) : Records::kAbsent;
 }
@@ -73,6 +63,15 @@ const kernel::Trail* trails_in(const FrameData& frame, const Records& records) {
 }
 
 }  // namespace
+
+const RecordField* find_field(const RecordLayout& layout, std::string_view name,
+                              ElementType element) {
+  const auto field = std::ranges::find(layout.fields, name, &RecordField::name);
+  const bool fits = field != layout.fields.end() && field->element == element && field->count > 0 &&
+                    (field->offset | layout.size) % 4 == 0 &&
+                    field->offset + size_t{4} * field->count <= layout.size;
+  return fits ? &*field : nullptr;
+}
 
 std::unique_ptr<Typesetter> make_typesetter(const Properties& properties, const Properties& notes) {
   std::vector<std::string> names;

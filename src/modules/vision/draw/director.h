@@ -10,6 +10,10 @@
 
 namespace framelane::draw {
 
+/// Null unless the layout has the field, with that type, aligned and within a record.
+const RecordField* find_field(const RecordLayout& layout, std::string_view name,
+                              ElementType element);
+
 /// The typesetter for Draw's font, and for the `labels` among the notes from upstream.
 std::unique_ptr<Typesetter> make_typesetter(const Properties& properties, const Properties& notes);
 

@@ -77,6 +77,10 @@ Ink ink_of(const ops::Color& color, const ImageFormat& picture) {
   return ink;
 }
 
+int usual_stroke(const ImageFormat& picture) {
+  return static_cast<int>(1 + mean_side(picture) / 400);
+}
+
 Style::Style(const Properties& properties, const Properties& notes)
     : text_(properties.text("text")),
       has_several_labels_(notes.has("labels") && split_list(notes.text("labels"), "\n").size() > 1),
@@ -108,7 +112,7 @@ Look Style::look(const ImageFormat& picture, const Records& records) const {
   look.shows_names = is_full || text_ == "label" || (is_auto && has_several_labels_);
   look.shows_scores = is_full || text_ == "score";
   if (records.trails == nullptr) look.trail_segments = 0;
-  if (look.stroke == 0) look.stroke = static_cast<int>(1 + mean_side(picture) / 400);
+  if (look.stroke == 0) look.stroke = usual_stroke(picture);
   for (int i = 0; i < Look::kSwatches; ++i) {
     look.swatches[i] = swatch_of(color_.value_or(from_hexadecimal(kPalette[i])), picture);
   }

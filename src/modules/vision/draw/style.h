@@ -15,6 +15,9 @@ inline constexpr int kLargestFont = 512;
 /// `color` is sRGB.
 Ink ink_of(const ops::Color& color, const ImageFormat& picture);
 
+/// A width of line that suits the picture's size, in pixels.
+int usual_stroke(const ImageFormat& picture);
+
 /// What Draw's properties ask for.
 class Style {
  public:

@@ -7,7 +7,7 @@
 #include "framelane/transfer.h"
 #include "modules/vision/draw/cuda/program.h"
 #include "modules/vision/draw/director.h"
-#include "modules/vision/draw/kernel/tiles.h"
+#include "modules/vision/draw/kernel/job.h"
 #include "modules/vision/draw/rasteriser.h"
 
 namespace framelane::draw {
@@ -103,7 +103,8 @@ class DrawStep final : public Step {
 
   void run(std::span<const Job> jobs, StepContext& context) {
     const int job_count = static_cast<int>(jobs.size());
-    const int most_tiles = std::ranges::max(jobs, {}, &Job::tile_count).tile_count();
+    int most_tiles = 0;
+    for (const Job& job : jobs) most_tiles = std::max(most_tiles, tile_count(job.canvas));
     const auto* bytes = reinterpret_cast<const uint8_t*>(jobs.data());
     context.launch({.parameters = {bytes, bytes + jobs.size_bytes()},
                     .shape = {jobs.size(), static_cast<uint64_t>(most_tiles)},
