@@ -19,9 +19,11 @@ namespace framelane::cli {
 namespace {
 
 constexpr size_t kLongestLine = size_t{64} << 10;
-constexpr size_t kChunk = size_t{64} << 10;
+constexpr size_t kChunk = size_t{4} << 10;
+constexpr size_t kPipeCapacity = size_t{64} << 10;
 constexpr size_t kLargestFile = size_t{16} << 20;
 constexpr int kStopCheckMilliseconds = 20;
+constexpr std::chrono::milliseconds kPauseBetweenReads{10};
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 bool reads_standard_input(const PlanStep& step) {
@@ -64,13 +66,18 @@ ControlInput::ControlInput(const std::string& path, Pipeline& pipeline)
     : name_(path == "-" ? "standard input" : path),
       pipeline_(pipeline),
       file_(open_input(path, pipeline.plan())) {
+  struct stat status {};
+  fstat(file_, &status);
+  const size_t at_hand = std::max<size_t>(status.st_size, kPipeCapacity);
   Outcome outcome = Outcome::Read;
-  for (size_t reads = 0; outcome == Outcome::Read && reads <= kLargestFile / kChunk; ++reads) {
+  for (size_t reads = 0; outcome == Outcome::Read && reads <= at_hand / kChunk + 1; ++reads) {
     outcome = read_some(0);
   }
   if (outcome == Outcome::Ended) return;
   thread_ = std::jthread([this](const std::stop_token& stop) {
     while (!stop.stop_requested() && read_some(kStopCheckMilliseconds) != Outcome::Ended) {
+      // Requests go ahead of frames, so a writer that never pauses would leave those no turn.
+      std::this_thread::sleep_for(kPauseBetweenReads);
     }
   });
 }

@@ -97,15 +97,18 @@ void set_flows(Node& node, const Draft& draft) {
 }
 
 /// A copy that the user put ahead of a step that needs pixels is meant to move those pixels, so
-/// the decoder belongs before it.
+/// the decoder belongs before it, and before a wait that follows it.
 void narrow_transfers(std::vector<Node>& nodes) {
   for (size_t index = nodes.size(); index-- > 0;) {
     const Node& node = nodes[index];
     for (size_t pin = 0; pin < node.inputs.size(); ++pin) {
       if (!node.inputs[pin] || !needs_pixels(node.pins.inputs[pin])) continue;
       Node& producer = nodes[node.inputs[pin]->node];
-      if (producer.schema().role != Role::Transfer || producer.pins.inputs.empty()) continue;
-      producer.pins.inputs[0].kinds = node.pins.inputs[pin].kinds;
+      if (producer.pins.inputs.empty()) continue;
+      Pin& input = producer.pins.inputs[0];
+      const bool is_wait = input.kinds == kAnyKind && input.memory == PinMemory::CudaDevice;
+      if (producer.schema().role != Role::Transfer && !is_wait) continue;
+      input.kinds = node.pins.inputs[pin].kinds;
     }
   }
 }
@@ -163,8 +166,10 @@ class Negotiator {
                  consumer.pins.outputs.empty()) {
         from = decode(from, consumer, "only a decoder can pick and order them as asked");
       } else if (takes(pin, FrameKind::Encoded) && needs_transcoding(from, consumer, pin)) {
-        from = decode(from, consumer,
-                      fmt::format("{} needs them encoded anew", quote(consumer.module.id)));
+        from = decode(
+            from, consumer,
+            quote(consumer.module.id) + (pin.codec.empty() ? " takes a video only as pictures"
+                                                           : " needs them encoded anew"));
       }
     }
     if (carries(from, FrameKind::Image) && needs_encoding(pin)) return encode(from, consumer, pin);

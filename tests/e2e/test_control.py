@@ -152,6 +152,13 @@ def test_standard_input_stops_an_endless_run(framelane):
     assert json.loads(result.stdout)["stopped"]
 
 
+def test_a_flood_of_lines_leaves_the_frames_their_turn(program):
+    with subprocess.Popen(["yes", "set adjust.hue=3"], stdout=subprocess.PIPE) as flood:
+        line = "TestSignalGenerator maxFrames=200 ! Adjust ! StatSink"
+        command = [program, "run", line, "--control", "-"]
+        subprocess.run(command, stdin=flood.stdout, check=True, timeout=120)
+
+
 @pytest.mark.parametrize(
     ("line", "options"),
     [

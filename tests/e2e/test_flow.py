@@ -65,6 +65,13 @@ def test_copies_and_waits_change_no_byte(written, steps):
     assert written(f"{SOURCE} usePinnedMemory=true ! {steps} ! FileWriter path=out.raw") == plain
 
 
+def test_a_file_is_decoded_ahead_of_an_upload_and_its_wait(framelane, tmp_path):
+    Image.new("RGB", (8, 8)).save(tmp_path / "in.png")
+    line = "FileReader path=in.png ! CudaMemCopyH2D ! CudaStreamSynchronize ! Blur ! StatSink"
+    plan = json.loads(framelane("plan", line, "--target", "cuda", "--json", cwd=tmp_path).stdout)
+    assert [step["type"] for step in plan["steps"] if step["inserted"]] == ["ImageDecode"]
+
+
 def test_every_source_offers_pinned_memory(framelane):
     modules = json.loads(framelane("describe", "--all", "--json").stdout)["modules"]
     for module in modules:
