@@ -15,15 +15,15 @@ from rtsp_server import Rig
 from tensor_files import Tensors
 
 REPOSITORY = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("FRAMELANE_BIN") or REPOSITORY / "build/bin/framelane").resolve()
 
 
 @pytest.fixture(scope="session")
 def program():
     """The program's path, for tests that start it themselves."""
-    path = Path(os.environ.get("FRAMELANE_BIN") or REPOSITORY / "build/bin/framelane").resolve()
-    if not path.is_file():
-        pytest.fail(f"{path} is missing: run make, or set FRAMELANE_BIN", pytrace=False)
-    return path
+    if not PROGRAM.is_file():
+        pytest.fail(f"{PROGRAM} is missing: run make, or set FRAMELANE_BIN", pytrace=False)
+    return PROGRAM
 
 
 @pytest.fixture(scope="session")

@@ -87,6 +87,7 @@ Parts expand_camera(const Properties& given) {
       part("capture", "WebCamSource",
            {{"width", given.integer("width")},
             {"height", given.integer("height")},
+            {"usePinnedMemory", given.flag("usePinnedMemory")},
             {"buffers", std::clamp<int64_t>(given.integer("maxConcurrentFrames"), 2, 32)}})};
   if (given.flag("isMirror")) parts.push_back(part("mirror", "Flip"));
   return parts;
