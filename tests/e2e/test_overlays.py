@@ -298,6 +298,20 @@ def test_an_aprapipes_file_plots_a_histogram_however_it_is_wired(studio):
         assert_near(load(studio.root / "wired.png"), expected, 0)
 
 
+def test_a_bundle_stands_for_both_inputs(studio):
+    base = studio.save("in.png", picture(97, 61))
+    logo = studio.save("logo.png", noise(10, 21, 3))
+    bundled = studio.through(
+        "ImageDecode ! FramesMuxer id=mux ! Overlay",
+        "; FileReader path=logo.png ! ImageDecode ! @mux.input_2",
+    )
+    assert_near(bundled, composite(base, logo, 0, 0), 0)
+    expected = studio.through("Histogram bins=5 ! DrawHistogram")
+    for first, second in [("ImageDecode", "Histogram bins=5"), ("Histogram bins=5", "ImageDecode")]:
+        steps = f"{first} ! FramesMuxer id=mux ! DrawHistogram"
+        assert_near(studio.through(steps, f"; @in ! {second} ! @mux.input_2"), expected, 0)
+
+
 def test_a_video_keeps_its_sound(studio):
     make_clip(studio.root / "in.mp4", frames=5, sound=True)
     studio.save("logo.png", noise(8, 8, 4))

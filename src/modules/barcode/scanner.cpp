@@ -150,11 +150,12 @@ class Search {
     return corners;
   }
 
-  /// A scratch or a glare can part a linear code in two.
+  /// A scratch or a glare can part a code of bars or rows in two.
   bool is_known(const Code& code, bool is_linear) const {
     const Box box = box_around(code.corners);
     const float side = std::max(box[2] - box[0], box[3] - box[1]);
-    const float reach = is_linear ? side / 10 : -std::min(box[2] - box[0], box[3] - box[1]) / 2;
+    const bool may_be_parted = is_linear || code.format == "PDF417";
+    const float reach = may_be_parted ? side / 10 : -std::min(box[2] - box[0], box[3] - box[1]) / 2;
     return std::ranges::any_of(codes, [&](const Code& known) {
       const Box other = box_around(known.corners);
       return known.format == code.format && known.bytes == code.bytes &&
