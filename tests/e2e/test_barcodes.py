@@ -118,6 +118,9 @@ def test_text_and_bytes_survive_json_and_plain_files(framelane, make_code, read,
     assert [bytes.fromhex(code["bytes"]) for code in codes] == [text.encode(), binary]
     framelane("run", "FileReader path=in.png ! QRReader ! FileWriter path=out.txt", cwd=tmp_path)
     assert (tmp_path / "out.txt").read_bytes() == text.encode() + b"\n" + binary + b"\n"
+    writer = "FileWriterModule strFullFileNameWithPattern=out.bin"
+    framelane("run", f"FileReader path=in.png ! QRReader ! {writer}", cwd=tmp_path)
+    assert (tmp_path / "out.bin").read_bytes() == text.encode() + b"\n" + binary
 
 
 @pytest.mark.parametrize("pixels", ["yuv420p", "uyvy", "bgra", "rgb48"])

@@ -335,6 +335,14 @@ def test_histograms_are_opencvs(studio, bins):
         np.testing.assert_allclose(studio.shares(steps), counts / counts.sum(), atol=1e-6)
 
 
+def test_file_writer_module_writes_a_histogram_as_floats(studio):
+    studio.save("in.png", picture())
+    writer = "FileWriterModule strFullFileNameWithPattern=shares.raw"
+    studio.run(f"FileReader path=in.png ! CalcHistogramCV ! {writer}")
+    written = np.fromfile(studio.root / "shares.raw", np.float32)
+    np.testing.assert_allclose(written, studio.shares("CalcHistogramCV"), atol=1e-7)
+
+
 def test_luma_is_in_full_range_and_an_empty_mask_gives_zeros(studio):
     studio.save("in.png", np.hstack([flat(10, 8, (255, 255, 255)), flat(30, 8, (0, 255, 0))]))
     studio.save("mask.png", np.zeros((8, 40), np.uint8))

@@ -17,11 +17,13 @@ namespace {
 
 using io::OutputFile;
 
-/// Records are written as text, because their bytes mean nothing without their layout.
+/// Records are written as text, because their bytes mean nothing without their layout. A histogram
+/// is plain floats, as ApraPipes' Array is.
 void write_frame(const FrameData& frame, OutputFile& file) {
   if (const RecordText* text = text_of_records(frame)) {
     file.write(text->plain);
-  } else if (frame.payload.kind() == FrameKind::Records) {
+  } else if (const auto* records = std::get_if<RecordsFormat>(&frame.payload.format);
+             records != nullptr && !(records->layout && records->layout->name == "histograms")) {
     file.write(io::records_to_json_line(frame));
   } else if (frame.payload.buffer) {
     io::write_packed(frame.payload, file);

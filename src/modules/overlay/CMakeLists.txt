@@ -12,7 +12,8 @@ add_library(framelane-overlay-parts STATIC
 target_link_libraries(framelane-overlay-parts
   PUBLIC framelane-draw-parts PRIVATE framelane-io-parts fmt::fmt)
 # A GPU must get the same pixels, so nothing is fused.
-set_source_files_properties(cpu_backend.cpp PROPERTIES COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno")
+set_source_files_properties(cpu_backend.cpp PROPERTIES
+  COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno;$<$<CONFIG:Release>:-O3>")
 framelane_add_family(overlay SOURCES family.cpp LIBRARIES framelane-overlay-parts)
 
 if(FRAMELANE_HAVE_CUDA)

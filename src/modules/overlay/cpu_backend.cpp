@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 
 #include "modules/overlay/backend.h"
@@ -17,6 +18,41 @@ __attribute__((flatten)) void stamp_cells(const Stamp& original) {
   }
 }
 
+using Totals = std::array<unsigned long long, kLevels>;
+
+/// For a level that depends on one 8-bit sample: counts the samples, and then mixes only 256.
+Totals count_samples(const Census& original, int channel) {
+  const Census census = original;
+  const draw::Channel& samples = census.picture.colours[channel];
+  // Neighbours are often equal, and would wait for each other on one counter.
+  std::array<Totals, 4> parts{};
+  for (int y = 0; y < census.picture.height; ++y) {
+    for (int x = 0; x < census.picture.width; ++x) {
+      if (census.counts(x, y)) parts[x & 3][samples.at<uint8_t>(x, y)] += 1;
+    }
+  }
+  Totals totals{};
+  for (int sample = 0; sample < kLevels; ++sample) {
+    for (const Totals& part : parts) totals[census.mix({{sample, sample, sample}})] += part[sample];
+  }
+  return totals;
+}
+
+__attribute__((flatten)) Totals count_levels(const Census& census) {
+  const draw::Canvas& picture = census.picture;
+  if (picture.sample_bytes == 1 && std::ranges::count(census.mix.gain, 0) == 2) {
+    const int channel = census.mix.gain[0] != 0 ? 0 : (census.mix.gain[1] != 0 ? 1 : 2);
+    if (channel == 0 || picture.chroma_shift_x == 0) return count_samples(census, channel);
+  }
+  Totals totals{};
+  for (int y = 0; y < picture.height; ++y) {
+    for (int x = 0; x < picture.width; ++x) {
+      if (census.counts(x, y)) totals[census.level_at(x, y)] += 1;
+    }
+  }
+  return totals;
+}
+
 class CpuBackend final : public Backend {
  public:
   MemoryType memory() const override { return MemoryType::Host; }
@@ -32,12 +68,7 @@ class CpuBackend final : public Backend {
   }
 
   void count(const Census& census, StepContext& /*context*/) const override {
-    std::array<unsigned long long, kLevels> totals{};
-    for (int y = 0; y < census.picture.height; ++y) {
-      for (int x = 0; x < census.picture.width; ++x) {
-        if (census.counts(x, y)) totals[census.level_at(x, y)] += 1;
-      }
-    }
+    const Totals totals = count_levels(census);
     for (int bin = 0; bin < census.bins; ++bin) census.set_share(bin, totals.data());
   }
 };

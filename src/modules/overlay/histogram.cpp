@@ -96,7 +96,7 @@ Module make_module(ModuleSchema schema, int usual_bins, const char* mask_key) {
   schema.category = Category::Analytics;
   schema.pins.outputs[0].kinds = {FrameKind::Records};
   schema.pins.outputs[0].attachments.emplace_back(kPictureAttachment);
-  schema.cost = {.cpu = 3000, .cuda = 20};
+  schema.cost = {.cpu = 1500, .cuda = 20};
   schema.properties = {
       live(integer_property("bins", usual_bins, 1, kLevels,
                             "How many equal parts the levels from 0 to 255 fall into.")),
