@@ -229,6 +229,8 @@ class Negotiator {
     if (!is_definite_codec(codec)) return pin.codec != kAnyImageCodec;
     if (pin.codec == kSourceCodec) return false;
     if (pin.codec == kAnyImageCodec && is_image_codec(codec)) return false;
+    // A source's codec is that of its files, and so no choice.
+    if (draft_.nodes[from.node].inputs.empty() && is_definite_codec(pin.codec)) return true;
     throw mismatch(from, consumer, codec, pin.codec,
                    "Make the two formats agree, or remove the encoder and let one be inserted.");
   }

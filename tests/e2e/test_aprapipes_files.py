@@ -150,3 +150,18 @@ def test_records_are_written_as_json(workspace):
     source = module("Mp4ReaderSource", videoPath="clip.mp4")
     workspace.run(chain(source, module("MotionVectorExtractor"), writer("out/?.raw")))
     assert [json.loads(text)["frame"] for text in workspace.files().values()] == [0, 1, 2]
+
+
+def test_a_histogram_is_written_as_floats_of_the_blue_channel(workspace):
+    workspace.put({"a.png": encoded(picture(), "PNG")})
+    steps = module("ImageDecoderCV"), module("CalcHistogramCV")
+    workspace.run(chain(reader("a.png"), *steps, writer("shares")))
+    counts, _ = np.histogram(np.asarray(picture())[..., 2], 8, (0, 256))
+    shares = np.frombuffer(workspace.read("shares"), np.float32)
+    assert shares == pytest.approx(counts / counts.sum(), abs=1e-6)
+
+
+def test_a_native_writer_gets_the_format_that_it_names(workspace):
+    workspace.put({"a.jpg": encoded(picture(), "JPEG")})
+    workspace.run(chain(reader("a.jpg"), module("FileWriter", path="b.png")))
+    assert workspace.read("b.png").startswith(b"\x89PNG")

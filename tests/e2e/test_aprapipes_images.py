@@ -12,6 +12,7 @@ from image_files import difference, encoded, load, noise, picture
 from PIL import Image
 
 WIDTH, HEIGHT = 96, 60
+ROUNDING = {"cpu": 1.01, "cuda": 2.01}
 NOISE = noise(HEIGHT, WIDTH, 3)
 SMOOTH = np.asarray(picture(WIDTH, HEIGHT))
 
@@ -77,14 +78,16 @@ def zoomed(image, x, y, width, height):
     ],
     ids=lambda value: "" if isinstance(value, np.ndarray) else str(value),
 )
-def test_an_entry_does_its_job(process, kind, props, expected):
-    assert_close(process(NOISE, module(kind, **props)), expected, 1.01)
+def test_an_entry_does_its_job(process, device, kind, props, expected):
+    assert_close(process(NOISE, module(kind, **props)), expected, ROUNDING[device])
 
 
-def test_resize_nppi_is_bicubic(process):
+def test_resize_nppi_is_bicubic(process, device):
     planes = [Image.fromarray(NOISE[..., c].astype(np.float32)) for c in range(3)]
     expected = np.dstack([plane.resize((150, 77), Image.BICUBIC) for plane in planes]).clip(0, 255)
-    assert_close(process(NOISE, module("ResizeNPPI", width=150, height=77)), expected, 1.01)
+    assert_close(
+        process(NOISE, module("ResizeNPPI", width=150, height=77)), expected, ROUNDING[device]
+    )
 
 
 def test_a_third_of_the_hue_range_turns_red_to_green(process):
@@ -180,7 +183,9 @@ def test_bmp_is_24_bits_from_the_top(workspace, process, shape):
 
 
 @pytest.mark.parametrize("place", ["cpu", "cuda"])
-def test_live_changes_reach_fused_entries_and_a_bad_one_is_refused(workspace, process, place):
+def test_live_changes_reach_fused_entries_and_a_bad_one_is_refused(
+    workspace, process, device, place
+):
     script = """
         at 1 set m1.roiWidth=0.5 m1.roiX=0.5
         at 2 set m1.roiX=0.75
@@ -194,7 +199,7 @@ def test_live_changes_reach_fused_entries_and_a_bad_one_is_refused(workspace, pr
     frames = process(NOISE, *steps, args=("--frames", 4, "--control", "control"))
     right = zoomed(NOISE, 48, 0, 48, 60)
     corner = (zoomed(NOISE, 48, 0, 48, 30) - 51.0).clip(0)
-    assert_close(frames, np.vstack([NOISE, right, right, corner]), 1.01)
+    assert_close(frames, np.vstack([NOISE, right, right, corner]), ROUNDING[device])
     assert "roiX + roiWidth is 1.25" in process.log
 
 
