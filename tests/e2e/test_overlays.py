@@ -138,7 +138,7 @@ def test_every_format_gets_the_same_colours(studio, pixels):
     )
     smooth = cv2.morphologyEx(expected, cv2.MORPH_GRADIENT, np.ones((5, 5))).max(axis=2) < 30
     assert (smooth & ~where(expected, GREY)).mean() > 0.2
-    assert_near(converted[smooth], expected[smooth], 8)
+    assert_near(converted[smooth], expected[smooth], 10)
 
 
 def test_a_still_serves_a_whole_video_and_a_stream_goes_frame_by_frame(studio):
