@@ -11,6 +11,7 @@
 #include "graph/text.h"
 #include "plan/inserted_label.h"
 #include "plan/pin_memory.h"
+#include "plan/place.h"
 
 namespace framelane::planner {
 namespace {
@@ -49,13 +50,8 @@ std::optional<size_t> forwarded_from(const Node& node) {
   return node.inputs[0]->node;
 }
 
-/// Why a step on the CPU cannot move to the GPU as it is; empty when it can.
-std::string obstacle_to_gpu(const Node& node) {
-  const ModuleSchema& schema = node.schema();
-  if (!schema.runs_on(DeviceKind::Cuda) || node.pins.inputs[0].memory == PinMemory::Host) {
-    return "it works only on frames in HOST memory";
-  }
-  return schema.cuda_objection ? schema.cuda_objection(node.module.properties, node.arriving) : "";
+bool works_only_on_host(const Node& node) {
+  return !node.schema().runs_on(DeviceKind::Cuda) || node.pins.inputs[0].memory == PinMemory::Host;
 }
 
 /// The id and type as the user wrote them, which for a part are its composite's.
@@ -209,7 +205,8 @@ class Adviser {
     for (const size_t index : steps) {
       const Node& node = nodes_[index];
       const std::string name = fmt::format("{} ({})", quote(written_id(node)), written_type(node));
-      const std::string obstacle = obstacle_to_gpu(node);
+      const std::string objection = objection_to_cuda(node);
+      const bool can_move = !works_only_on_host(node) && objection.empty();
       const ModuleSchema* equivalent = gpu_equivalent(node);
       std::string fix;
       if (equivalent != nullptr) {
@@ -220,17 +217,17 @@ class Adviser {
         advice.issues.push_back(
             {Severity::Info, "S001", node.location,
              fmt::format("{} has the GPU alternative '{}'", name, equivalent->name), fix});
-      } else if (obstacle.empty()) {
+      } else if (can_move) {
         fix = fmt::format("Set the device of {} to cuda to keep processing on GPU.", name);
+      } else if (works_only_on_host(node)) {
+        fix = name +
+              " has no GPU equivalent. If the order allows, put it before or after the GPU steps.";
       } else {
-        fix = fmt::format(
-            "{} has no GPU equivalent: {}. If the order allows, put it before or "
-            "after the GPU steps.",
-            name, obstacle);
+        fix = fmt::format("{} stays on the CPU, because {}.", name, objection);
       }
       // A composite's parts all have its name.
       if (fixes.empty() || fixes.back() != fix) fixes.push_back(std::move(fix));
-      if (!obstacle.empty()) continue;
+      if (!can_move) continue;
       remedy.moved_to_gpu.push_back(node.module.id);
       moves.push_back(fmt::format(
           "moved {} to the GPU{}", name,
@@ -326,12 +323,12 @@ class Adviser {
       if (!copies(node, draft_)) {
         source_of[index] = source_of[*from];
       } else if (on_gpu(node.flows[0]) && advised.insert(*source_of[*from]).second) {
-        advise_on_source(nodes_[*source_of[*from]], *source_of[*from] == *from);
+        advise_on_source(nodes_[*source_of[*from]]);
       }
     }
   }
 
-  void advise_on_source(const Node& source, bool is_direct) {
+  void advise_on_source(const Node& source) {
     const PropertySpec* spec = source.schema().property(kUsePinnedMemory);
     const Properties& properties = source.module.properties;
     if (spec == nullptr || spec->type != PropertyType::Bool ||
@@ -342,12 +339,9 @@ class Adviser {
     const Diagnostic tip{
         Severity::Info, "I_PINNED_MEMORY", source.location,
         fmt::format("Performance tip: Module {} frequently transfers to GPU, which is fastest from "
-                    "HOST_PINNED memory. {} Set \"{}\": true in its props to {}.",
-                    id,
-                    is_direct ? "The buffers that it takes from the engine are pinned already, "
-                                "since the GPU reads them directly."
-                              : "Its frames pass another step first, so they are not pinned.",
-                    spec->name, is_direct ? "keep that whatever comes between" : "pin them")};
+                    "HOST_PINNED memory. In this plan the engine already pins the frames that it "
+                    "allocates for it; set \"{}\": true in its props to ask for that in any plan.",
+                    id, spec->name)};
     advice_.push_back({{tip},
                        Remedy{.pinned_source = source.module.id,
                               .summary = fmt::format("set \"{}\" on {}", spec->name, id)}});

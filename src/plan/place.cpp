@@ -1,3 +1,5 @@
+#include "plan/place.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -32,11 +34,6 @@ std::string duration(double microseconds) {
 
 bool is_gpu_copy(const Node& node) {
   return node.schema().role == Role::Transfer && node.schema().runs_on(DeviceKind::Cuda);
-}
-
-std::string objection_to_cuda(const Node& node) {
-  const auto& objection = node.schema().cuda_objection;
-  return objection ? objection(node.module.properties, node.arriving) : "";
 }
 
 Diagnostic cannot_run(const Node& node, DeviceKind device, const std::string& why,
@@ -199,6 +196,11 @@ std::string why_no_gpu(const PlanOptions& options) {
 }
 
 }  // namespace
+
+std::string objection_to_cuda(const Node& node) {
+  const auto& objection = node.schema().cuda_objection;
+  return objection ? objection(node.module.properties, node.arriving) : "";
+}
 
 Draft place(Draft draft, const PlanOptions& options) {
   const std::string no_gpu = why_no_gpu(options);

@@ -107,8 +107,8 @@ TEST(Advice, CopiesThatUndoEachOtherAreOneFinding) {
 
 TEST(Advice, TheTipIsForASourcesOwnFrames) {
   const auto tip = [](const char* line) { return said(line, "I_PINNED_MEMORY"); };
-  EXPECT_THAT(tip("Scanner ! GpuFilter ! Count"), HasSubstr("pinned already"));
-  EXPECT_THAT(tip("Scanner ! Valve ! GpuFilter ! Count"), HasSubstr("not pinned"));
+  EXPECT_THAT(tip("Scanner ! GpuFilter ! Count"), HasSubstr("HOST_PINNED"));
+  EXPECT_THAT(tip("Scanner ! Valve ! GpuFilter ! Count"), HasSubstr("'scanner'"));
   EXPECT_EQ(tip("Scanner usePinnedMemory=true ! GpuFilter ! Count"), "");
   EXPECT_EQ(tip("Scanner ! CpuFilter ! GpuFilter ! Count"), "");
   EXPECT_EQ(tip("Camera ! GpuFilter ! Count"), "");
