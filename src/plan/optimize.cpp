@@ -13,8 +13,8 @@
 namespace framelane::planner {
 namespace {
 
-/// Each is tried on a plan of its own, which for thousands of modules takes a while.
-constexpr size_t kMostRemedies = 100;
+/// Each remedy is tried on a plan of its own, so a huge pipeline gets fewer tries.
+constexpr size_t kMostNodesTried = 50'000;
 
 Draft lay_out(Draft draft, Registry& registry, const PlanOptions& options) {
   draft = place(std::move(draft), options);
@@ -69,7 +69,7 @@ class Optimizer {
 
   void apply_remedies() {
     std::vector<Remedy> tried;
-    while (tried.size() < kMostRemedies) {
+    while (tried.size() * unplaced_.nodes.size() < kMostNodesTried) {
       const auto next = std::ranges::find_if(advice_, [&](const Advice& advice) {
         return advice.remedy && std::ranges::count(tried, *advice.remedy) == 0;
       });
