@@ -31,4 +31,14 @@ class JoinStep : public Step {
   virtual Need need(int pin) const = 0;
 };
 
+/// A second base for a step whose other inputs only accompany its first. Once that has ended, the
+/// engine stops the sources that feed nothing but those inputs, so a loop does not outlast a video.
+class LedByFirstInput {
+ public:
+  virtual ~LedByFirstInput() = default;
+  /// Whether more frames would all be dropped, given that the first input has ended. Called under
+  /// the scheduler's lock; for a serial step, between other calls.
+  virtual bool is_spent() const = 0;
+};
+
 }  // namespace framelane

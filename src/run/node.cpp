@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace framelane::run {
 namespace {
@@ -93,6 +94,14 @@ bool is_hopeless(const Queue& awaited, const Queue& offered) {
   if (offered.is_full() && reaches(awaited, kUpstream, is_starved, is_stuck)) return true;
   return offered.is_live && awaited.is_live &&
          (waits_for_outside(&awaited) || reaches(awaited, kUpstream, is_starved, is_quiet));
+}
+
+void stop_needing(Queue& queue) {
+  if (!std::exchange(queue.is_needed, false)) return;
+  Node& producer = *queue.producer;
+  if (std::ranges::any_of(producer.outputs, &Queue::is_needed)) return;
+  if (producer.is_source) producer.is_dismissed = producer.source_ended = true;
+  for (Queue* input : producer.inputs) stop_needing(*input);
 }
 
 }  // namespace
@@ -253,6 +262,13 @@ void Node::deliver(uint64_t ticket, Items items) {
       }
     }
   }
+}
+
+void Node::dismiss_needless_sources() {
+  if (head().led == nullptr || (running > 0 && head().traits.kind >= StepKind::Serial)) return;
+  if (inputs.front()->to_pin != 0 || !inputs.front()->is_exhausted()) return;
+  if (!head().led->is_spent()) return;
+  for (Queue* input : inputs) stop_needing(*input);
 }
 
 }  // namespace framelane::run

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <functional>
 #include <map>
@@ -28,6 +29,7 @@ struct Queue {
   std::deque<Item> items;
   size_t bytes = 0;
   bool closed = false;
+  bool is_needed = true;  ///< Whether more frames could still come to anything.
 
   bool is_full() const { return items.size() >= capacity || bytes >= byte_budget; }
   bool is_exhausted() const { return closed && items.empty(); }
@@ -62,6 +64,7 @@ struct Node {
   std::multimap<uint64_t, Control> timed_controls;
   uint64_t produced = 0;
   bool source_ended = false;
+  std::atomic<bool> is_dismissed = false;  ///< A source that nothing needs. Tasks read it too.
   bool finishing = false;
   bool exclusive = false;  ///< A control is being applied.
 
@@ -97,6 +100,8 @@ struct Node {
   Items take_input();
   /// Stores a task's output, and sends on all that is now in order.
   void deliver(uint64_t ticket, Items items);
+  /// If its step is spent, stops the sources that feed nothing else.
+  void dismiss_needless_sources();
 
  private:
   bool is_waiting_for_full_batch() const;

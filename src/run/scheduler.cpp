@@ -319,8 +319,12 @@ void Scheduler::complete(Task& task) {
   if (aborted_) return;
 
   node.deliver(task.ticket, task.take_output());
+  node.dismiss_needless_sources();
   if (node.finishing) {
-    for (Queue* output : node.outputs) output->closed = true;
+    for (Queue* output : node.outputs) {
+      output->closed = true;
+      output->consumer->dismiss_needless_sources();
+    }
     unfinished_nodes_ -= 1;
     if (node.has_pins) unfinished_with_pins_ -= 1;
   }

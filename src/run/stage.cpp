@@ -131,6 +131,7 @@ StageList create_stages(const PlanStep& step, StepSetup setup, Registry& registr
   first.is_first = true;
   first.zips = first.traits.join == JoinMode::Zip;
   first.join = dynamic_cast<JoinStep*>(first.step.get());
+  first.led = dynamic_cast<LedByFirstInput*>(first.step.get());
   if (step.pins.inputs.empty() && first.traits.kind < StepKind::Serial) {
     first.traits.kind = StepKind::Serial;
   }
@@ -147,8 +148,8 @@ StageList create_stages(const PlanStep& step, StepSetup setup, Registry& registr
 
 void allow_restart(Stage& stage, const PlanStep& step, const StepSetup& setup) {
   if (stage.traits.kind < StepKind::Serial || stage.stage_count > 1 || stage.on_device ||
-      stage.traits.keeps_frames || stage.join != nullptr || step.pins.inputs.empty() ||
-      step.pins.outputs.empty()) {
+      stage.traits.keeps_frames || stage.join != nullptr || stage.led != nullptr ||
+      step.pins.inputs.empty() || step.pins.outputs.empty()) {
     return;
   }
   stage.remake = [&stage, &step, own = setup_for(step, setup)] {

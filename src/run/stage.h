@@ -43,7 +43,8 @@ struct Stage {
   bool is_last = false;
   bool is_sink = false;
   bool zips = false;
-  JoinStep* join = nullptr;   ///< `step`, if it is one.
+  JoinStep* join = nullptr;              ///< `step`, if it is one.
+  const LedByFirstInput* led = nullptr;  ///< Likewise.
   bool feeds_device = false;  ///< Its host memory is pinned, which spares a staging copy.
   int output_pins = 1;
   /// Shared by the stages of one graph. Null unless it is on a device.

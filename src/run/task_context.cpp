@@ -76,7 +76,8 @@ void Task::count_named(std::string_view name, uint64_t amount) {
 
 /// A module with no pins works beside the others, and for as long as they do.
 bool Task::stop_requested() const {
-  return environment_.stopping || (!node.has_pins && environment_.unfinished_with_pins == 0);
+  return environment_.stopping || node.is_dismissed ||
+         (!node.has_pins && environment_.unfinished_with_pins == 0);
 }
 
 Device& Task::device() {

@@ -155,6 +155,32 @@ def test_a_still_serves_a_whole_video_and_a_stream_goes_frame_by_frame(studio):
         assert_near(result[:, :48], expected, 0)
 
 
+LOOP = "FileReaderModule strFullFileNameWithPattern=logo.png fps=1000"
+
+
+@pytest.mark.parametrize(
+    ("steps", "second"),
+    [
+        ("Overlay id=o", "@o.overlay"),
+        ("FramesMuxer id=o ! Overlay", "@o.input_2"),
+        ("DrawHistogram id=o", "Histogram ! @o.histogram"),
+    ],
+)
+def test_a_loop_on_the_second_input_ends_with_the_first(studio, steps, second):
+    studio.save("logo.png", flat(8, 8))
+    source = "TestSignalGenerator width=32 height=16 maxFrames=5"
+    line = f"{source} ! {steps} ! FileWriter path=out.raw; {LOOP} ! {second}"
+    studio.run(line, timeout=20)
+    drawn = np.fromfile(studio.root / "out.raw", np.uint8).reshape(5, -1)
+    assert (drawn != studio.raw(source).reshape(5, -1)).any(axis=1).all()
+
+
+def test_a_second_input_goes_on_for_its_other_consumers(studio):
+    source = "TestSignalGenerator width=32 height=16 maxFrames="
+    line = f"{source}2 ! Overlay id=o ! StatSink; {source}300 id=long ! @o.overlay; @long"
+    assert studio.raw(line).size == 300 * 32 * 24
+
+
 def test_a_sibling_branch_sees_no_drawing(studio):
     studio.save("logo.png", noise(30, 30, 3))
     source = "TestSignalGenerator id=in width=64 height=48 maxFrames=40"

@@ -17,7 +17,7 @@ constexpr const char* kAllOrNone = "ALL_OR_NONE";
 constexpr const char* kAny = "MAX_DELAY_ANY";
 constexpr const char* kByTime = "MAX_TIMESTAMP_DELAY";
 
-class MuxerStep final : public HoldingStep {
+class MuxerStep final : public HoldingStep, public LedByFirstInput {
  public:
   explicit MuxerStep(const Properties& properties)
       : HoldingStep(properties.integer("inputs"), properties.integer("maxDelay")),
@@ -26,6 +26,15 @@ class MuxerStep final : public HoldingStep {
         tolerance_(by_time_ ? properties.number("maxTsDelayInMS") * 1e6 : 0) {}
 
   Need need(int pin) const override { return front(pin) != nullptr ? Need::Sated : Need::Awaited; }
+
+  /// Not before a frame is left over, so that the warning does not depend on timing.
+  bool is_spent() const override {
+    if (sends_incomplete_ || front(0) != nullptr) return false;
+    for (int pin = 1; pin < inputs(); ++pin) {
+      if (front(pin) != nullptr) return true;
+    }
+    return false;
+  }
 
  private:
   bool advance(bool gives_up, StepContext& context) override {

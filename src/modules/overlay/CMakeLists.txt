@@ -6,13 +6,16 @@ if(NOT TARGET framelane-draw-parts)
   return()
 endif()
 
+find_package(hwy REQUIRED)
 add_library(framelane-overlay-parts STATIC
-  anchor.cpp banner.cpp cpu_backend.cpp histogram.cpp histogram_overlay.cpp image_overlay.cpp
+  cpu/byte_rows.cpp cpu/cpu_backend.cpp
+  anchor.cpp banner.cpp histogram.cpp histogram_overlay.cpp image_overlay.cpp
   modules.cpp pictures.cpp shape_list.cpp shape_overlay.cpp still.cpp text_overlay.cpp)
 target_link_libraries(framelane-overlay-parts
-  PUBLIC framelane-draw-parts PRIVATE framelane-io-parts fmt::fmt)
+  PUBLIC framelane-draw-parts PRIVATE framelane-io-parts fmt::fmt hwy::hwy)
+framelane_use_highway(cpu/byte_rows.cpp)
 # A GPU must get the same pixels, so nothing is fused.
-set_source_files_properties(cpu_backend.cpp PROPERTIES
+set_source_files_properties(cpu/cpu_backend.cpp PROPERTIES
   COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno;$<$<CONFIG:Release>:-O3>")
 framelane_add_family(overlay SOURCES family.cpp LIBRARIES framelane-overlay-parts)
 

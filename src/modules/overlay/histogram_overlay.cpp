@@ -38,12 +38,10 @@ const RecordField* shares_in(const Payload& records) {
   return shares != nullptr && shares->count <= kLevels ? shares : nullptr;
 }
 
-class PlotStep final : public Step {
+class PlotStep final : public RecordsStep {
  public:
   PlotStep(const Properties& properties, const Backend& backend)
       : settings_(properties), backend_(backend) {}
-
-  StepTraits traits() const override { return {.join = JoinMode::Zip}; }
 
   void join(std::span<Frame> frames, StepContext& context) override {
     Inputs inputs = split_inputs(frames, backend_, context);

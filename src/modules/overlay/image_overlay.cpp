@@ -26,9 +26,10 @@ struct Settings {
 using ReadSettings = Settings (*)(const Properties&);
 
 /// Bundles each picture with the latest overlay, as FramesMuxer would.
-class PairStep final : public Step {
+class PairStep final : public Step, public LedByFirstInput {
  public:
   StepTraits traits() const override { return {.kind = StepKind::Serial, .join = JoinMode::Zip}; }
+  bool is_spent() const override { return true; }
 
   void join(std::span<Frame> frames, StepContext& context) override {
     if (frames[1]) latest_ = frames[1]->payload;
@@ -51,7 +52,11 @@ class OverlayStep final : public Step {
   }
 
   void process(Frame frame, StepContext& context) override {
-    if (still_) return lay(still_->view(backend_, context), std::move(frame), context);
+    const ImageFormat format = frame->payload.image().format;
+    if (still_) {
+      const Placement placement = place_on(format, still_->format(), context);
+      return context.emit(still_->stamp_on(std::move(frame), placement, backend_, context));
+    }
     const Attachment* second = frame->attachment(kSecondInput);
     if (second == nullptr || second->payload.kind() != FrameKind::Image) {
       warn_once(lacks_overlay_, "W942", "there is no overlay, so pictures pass unchanged",
@@ -63,7 +68,9 @@ class OverlayStep final : public Step {
     std::erase_if(alone.attachments,
                   [](const Attachment& one) { return one.name == kSecondInput; });
     frame = make_frame(std::move(alone));
-    lay(overlay.image(), std::move(frame), context);
+    const ImageView view = overlay.image();
+    context.emit(stamped(std::move(frame), stamp_from(view, format),
+                         place_on(format, view.format, context), backend_, context));
   }
 
   void reconfigure(std::string_view /*module_id*/, const Properties& properties) override {
@@ -78,19 +85,16 @@ class OverlayStep final : public Step {
         {.severity = Severity::Warning, .code = code, .message = std::move(message), .fix = fix});
   }
 
-  void lay(const ImageView& overlay, Frame frame, StepContext& context) {
-    const ImageFormat format = frame->payload.image().format;
-    if (overlay.format.transfer != format.transfer) {
+  Placement place_on(const ImageFormat& format, const ImageFormat& overlay, StepContext& context) {
+    if (overlay.transfer != format.transfer) {
       warn_once(mixes_transfers_, "W943",
                 fmt::format("the overlay is {} and the picture is {}, so its brightness is wrong",
-                            to_string(overlay.format.transfer), to_string(format.transfer)),
+                            to_string(overlay.transfer), to_string(format.transfer)),
                 "Put `Convert tone_map=on` after the source that has high dynamic range.", context);
     }
-    const Placement placement{
-        place(settings_.anchor.across, format.width, overlay.format.width, settings_.x),
-        place(settings_.anchor.down, format.height, overlay.format.height, settings_.y),
-        settings_.opacity, settings_.uses_alpha};
-    context.emit(stamped(std::move(frame), overlay, placement, backend_, context));
+    return {place(settings_.anchor.across, format.width, overlay.width, settings_.x),
+            place(settings_.anchor.down, format.height, overlay.height, settings_.y),
+            settings_.opacity, settings_.uses_alpha};
   }
 
   const ReadSettings read_;

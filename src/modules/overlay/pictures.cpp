@@ -28,7 +28,9 @@ Frame picture_with(const FrameData& records, const Backend& backend, StepContext
 
 }  // namespace
 
-Inputs split_inputs(std::span<Frame> frames, const Backend& backend, StepContext& context) {
+Inputs RecordsStep::split_inputs(std::span<Frame> frames, const Backend& backend,
+                                 StepContext& context) {
+  if (frames[1]) second_has_records_ = frames[1]->payload.kind() == FrameKind::Records;
   Inputs inputs;
   for (Frame& frame : frames) {
     if (!frame) continue;
@@ -90,23 +92,27 @@ Mix make_mix(const std::array<double, 4>& row, int most_in, int most_out) {
 
 int largest_level(PixelFormat format) { return (1 << info(format).bits) - 1; }
 
-Frame stamped(Frame frame, const ImageView& source, const Placement& placement,
-              const Backend& backend, StepContext& context) {
-  const ImageFormat format = frame->payload.image().format;
-  Stamp stamp{.source = draw::canvas_of(source),
-              .left = placement.left,
-              .top = placement.top,
-              .area = {std::max(placement.left, 0) & ~1, std::max(placement.top, 0) & ~1,
-                       std::min(placement.left + source.format.width, format.width),
-                       std::min(placement.top + source.format.height, format.height)},
-              .opacity = static_cast<int>(std::lround(placement.opacity * draw::kOpaque))};
-  if (stamp.cell_columns() <= 0 || stamp.cell_rows() <= 0 || stamp.opacity == 0) return frame;
-  if (!placement.uses_alpha) stamp.source.alpha = {};
-  const ops::ColorTransform transform = ops::conversion(source.format, format);
+Stamp stamp_from(const ImageView& source, const ImageFormat& target) {
+  Stamp stamp{.source = draw::canvas_of(source)};
+  const ops::ColorTransform transform = ops::conversion(source.format, target);
   for (int c = 0; c < 3; ++c) {
     stamp.mixes[c] =
-        make_mix(transform.m[c], largest_level(source.format.pixels), largest_level(format.pixels));
+        make_mix(transform.m[c], largest_level(source.format.pixels), largest_level(target.pixels));
   }
+  return stamp;
+}
+
+Frame stamped(Frame frame, Stamp stamp, const Placement& placement, const Backend& backend,
+              StepContext& context) {
+  const ImageFormat format = frame->payload.image().format;
+  stamp.left = placement.left;
+  stamp.top = placement.top;
+  stamp.area = {std::max(stamp.left, 0) & ~1, std::max(stamp.top, 0) & ~1,
+                std::min(stamp.left + stamp.source.width, format.width),
+                std::min(stamp.top + stamp.source.height, format.height)};
+  stamp.opacity = static_cast<int>(std::lround(placement.opacity * draw::kOpaque));
+  if (stamp.cell_columns() <= 0 || stamp.cell_rows() <= 0 || stamp.opacity == 0) return frame;
+  if (!placement.uses_alpha) stamp.source.alpha = {};
   frame = writable(std::move(frame), backend, context);
   stamp.target = draw::canvas_of(frame->payload.image());
   backend.stamp(stamp, context);

@@ -1,10 +1,12 @@
 // What the family's steps share: finding their picture, and getting it ready for a Backend.
 #pragma once
 
+#include <atomic>
 #include <span>
 #include <string_view>
 #include <vector>
 
+#include "framelane/join_step.h"
 #include "modules/overlay/backend.h"
 
 namespace framelane::overlay {
@@ -18,9 +20,20 @@ struct Inputs {
   std::vector<Payload> attached;  ///< Records that travel with those frames.
 };
 
-/// Takes over a joined set. The picture is the first frame that is one, or else the one that the
-/// first input's records travel with. Throws Error if there is none.
-Inputs split_inputs(std::span<Frame> frames, const Backend& backend, StepContext& context);
+/// A step that draws records on pictures, which may each come on either input.
+class RecordsStep : public Step, public LedByFirstInput {
+ public:
+  StepTraits traits() const final { return {.join = JoinMode::Zip}; }
+  bool is_spent() const final { return second_has_records_; }
+
+ protected:
+  /// Takes over a joined set. The picture is the first frame that is one, or else the one that the
+  /// first input's records travel with. Throws Error if there is none.
+  Inputs split_inputs(std::span<Frame> frames, const Backend& backend, StepContext& context);
+
+ private:
+  std::atomic<bool> second_has_records_ = false;
+};
 
 /// `frame`, or a copy of it if anyone else can see its pixels.
 Frame writable(Frame frame, const Backend& backend, StepContext& context);
@@ -41,8 +54,10 @@ struct Placement {
   bool uses_alpha = true;  ///< Whether the source's own counts.
 };
 
-/// `frame` with `source` laid over it, in the frame's own colours and clipped at its borders.
-Frame stamped(Frame frame, const ImageView& source, const Placement& placement,
-              const Backend& backend, StepContext& context);
+/// With only the source and the mixes filled in.
+Stamp stamp_from(const ImageView& source, const ImageFormat& target);
+/// `frame` with the source of `stamp` laid over it, clipped at its borders.
+Frame stamped(Frame frame, Stamp stamp, const Placement& placement, const Backend& backend,
+              StepContext& context);
 
 }  // namespace framelane::overlay

@@ -68,12 +68,10 @@ Payload records_of(const std::vector<draw::Primitive>& primitives) {
   return records;
 }
 
-class ShapesStep final : public Step {
+class ShapesStep final : public RecordsStep {
  public:
   ShapesStep(const Properties& properties, const Backend& backend)
       : settings_(properties), backend_(backend) {}
-
-  StepTraits traits() const override { return {.join = JoinMode::Zip}; }
 
   void join(std::span<Frame> frames, StepContext& context) override {
     auto [picture, records, attached] = split_inputs(frames, backend_, context);

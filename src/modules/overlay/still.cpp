@@ -9,8 +9,11 @@
 
 #include "framelane/registry.h"
 #include "framelane/transfer.h"
+#include "modules/image/ops/color.h"
 #include "modules/io/paths.h"
 #include "modules/io/posix_file.h"
+#include "modules/overlay/cpu/byte_rows.h"
+#include "modules/vision/draw/rasteriser.h"
 
 namespace framelane::overlay {
 namespace {
@@ -69,6 +72,20 @@ Payload decode(Payload file) {
   return context.result->payload;
 }
 
+/// Of a picture that Still::converted_for has made.
+draw::Canvas canvas_of_planes(const Payload& planes, const ImageFormat& size) {
+  const Plane& rows = planes.planes[0];
+  const auto plane = [&](int index) {
+    return draw::Channel{rows.row(index * size.height), rows.stride, 1};
+  };
+  return {.colours = {plane(0), plane(1), plane(2)},
+          .alpha = plane(3),
+          .width = size.width,
+          .height = size.height,
+          .colour_count = 3,
+          .sample_bytes = 1};
+}
+
 }  // namespace
 
 ImageView Still::view(const Backend& backend, StepContext& context) {
@@ -83,6 +100,45 @@ ImageView Still::view(const Backend& backend, StepContext& context) {
   }
   context.retain(device_.buffer);
   return device_.image();
+}
+
+Frame Still::stamp_on(Frame frame, const Placement& placement, const Backend& backend,
+                      StepContext& context) {
+  const ImageFormat target = frame->payload.image().format;
+  // Converting more than can show would not pay where the pictures' formats alternate.
+  if (backend.memory() != MemoryType::Host || info(target.pixels).bits != 8 ||
+      info(format().pixels).bits != 8 || format().width > target.width ||
+      format().height > std::min(target.height, kMaxImageSide / 4)) {
+    return stamped(std::move(frame), stamp_from(view(backend, context), target), placement, backend,
+                   context);
+  }
+  const Payload planes = converted_for(target, context);
+  Stamp stamp{.source = canvas_of_planes(planes, format())};
+  if (!info(format().pixels).has_alpha()) stamp.source.alpha = {};
+  for (int c = 0; c < 3; ++c) stamp.mixes[c] = make_mix(ops::ColorTransform{}.m[c], 255, 255);
+  return stamped(std::move(frame), stamp, placement, backend, context);
+}
+
+Payload Still::converted_for(const ImageFormat& target, StepContext& context) {
+  ImageFormat key = target;
+  key.width = format().width;
+  key.height = format().height;
+  const std::lock_guard lock(mutex_);
+  if (converted_.buffer && converted_for_ == key) return converted_;
+  converted_for_ = key;
+  converted_ =
+      Payload::allocate(ImageFormat{PixelFormat::Gray, key.width, 4 * key.height}, host_pool());
+  Stamp stamp = stamp_from(host_.image(), target);
+  stamp.target = canvas_of_planes(converted_, key);
+  stamp.area = {0, 0, key.width, key.height};
+  stamp.opacity = draw::kOpaque;
+  const draw::Channel from = std::exchange(stamp.source.alpha, {});
+  const draw::Channel to = std::exchange(stamp.target.alpha, {});
+  cpu_backend().stamp(stamp, context);
+  for (int y = 0; from.first != nullptr && y < key.height; ++y) {
+    rows::gather(&from.at<uint8_t>(0, y), from.step_bytes, key.width, &to.at<uint8_t>(0, y));
+  }
+  return converted_;
 }
 
 Payload load_picture(const Properties& properties, const std::string& property) {

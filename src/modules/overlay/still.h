@@ -5,7 +5,7 @@
 #include <string>
 
 #include "framelane/schema.h"
-#include "modules/overlay/backend.h"
+#include "modules/overlay/pictures.h"
 
 namespace framelane::overlay {
 
@@ -18,10 +18,19 @@ class Still {
   /// In the backend's memory, and valid for the work that is queued next on the context's stream.
   ImageView view(const Backend& backend, StepContext& context);
   const ImageFormat& format() const { return std::get<ImageFormat>(host_.format); }
+  /// `frame` with the picture laid over it. The CPU converts the picture's colours once, and keeps
+  /// the latest result.
+  Frame stamp_on(Frame frame, const Placement& placement, const Backend& backend,
+                 StepContext& context);
 
  private:
+  /// Planes of colour in the levels of pictures like `target`, and then alpha, one below another.
+  Payload converted_for(const ImageFormat& target, StepContext& context);
+
   const Payload host_;
   std::mutex mutex_;
+  Payload converted_;
+  ImageFormat converted_for_;
   Payload device_;
   std::shared_ptr<const Fence> uploaded_;
 };

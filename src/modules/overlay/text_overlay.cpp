@@ -73,8 +73,7 @@ class TextStep final : public Step {
         place(settings_.anchor.across, format.width, banner->format().width, settings_.x),
         place(settings_.anchor.down, format.height, banner->format().height, settings_.y),
         settings_.opacity};
-    context.emit(
-        stamped(std::move(frame), banner->view(backend_, context), placement, backend_, context));
+    context.emit(banner->stamp_on(std::move(frame), placement, backend_, context));
   }
 
   void reconfigure(std::string_view /*module_id*/, const Properties& properties) override {

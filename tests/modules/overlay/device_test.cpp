@@ -1,9 +1,11 @@
 // The steps on the simulated device, with the GPU's kernels run on the host, against the CPU.
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <fstream>
 #include <iterator>
+#include <random>
 
 #include "framelane/pipeline.h"
 #include "modules/overlay/kernel/blocks.h"
@@ -121,13 +123,13 @@ class Overlays : public ::testing::Test {
     }
   }
 
-  /// The pixels that leave `steps`, which get three pictures. `changes` are made live, to `it`.
+  /// The pixels that leave `steps`, which get `pictures`. `changes` are made live, to `it`.
   std::string run(const std::string& format, const std::string& steps, DeviceChoice device,
                   const std::string& other_chains = "", const Changes& changes = {}) {
     const std::string path = folder_ / "out.raw";
     Pipeline pipeline(
-        parse_line_pipeline(source(301, 263, 3) + " ! Convert device=cpu format=" + format + " ! " +
-                            steps + " ! FileWriter path=" + path + other_chains),
+        parse_line_pipeline(pictures + " ! Convert device=cpu format=" + format + " ! " + steps +
+                            " ! FileWriter path=" + path + other_chains),
         {.device = device, .threads = 3, .registry = &registry_, .accelerator = &device_});
     for (const auto& [name, value] : changes) pipeline.set("it", name, value);
     const RunReport report = pipeline.run();
@@ -150,6 +152,8 @@ class Overlays : public ::testing::Test {
            " height=" + std::to_string(height) + " maxFrames=" + std::to_string(frames);
   }
 
+  std::string pictures = source(301, 263, 3);
+
  private:
   testing::TempFolder folder_;
   SimulatedDevice device_{1};
@@ -171,6 +175,34 @@ TEST_F(Overlays, AreTheSameOnBothDevices) {
     const std::string on_cpu = run(format, steps, DeviceChoice::Cpu, second);
     EXPECT_TRUE(on_cpu != run(format, "TestDrawShapes", DeviceChoice::Cpu)) << format;
     EXPECT_TRUE(on_cpu == run(format, steps, DeviceChoice::Cuda, second)) << format;
+  }
+}
+
+/// The CPU has vector code of its own, whose edges depend on each place and size being odd or even.
+TEST_F(Overlays, BlendAnyTwoFormatsAlikeOnBothDevices) {
+  const std::vector<std::string> formats{"gray",    "bgr",  "rgba", "yuv444p",
+                                         "yuv420p", "nv12", "yuyv"};
+  std::mt19937 random(1);
+  const auto number = [&](int least, int most) {
+    return std::uniform_int_distribution(least, most)(random);
+  };
+  for (const std::string& under : formats) {
+    for (const std::string& over : formats) {
+      pictures = source(number(130, 160), number(20, 30), 1);
+      const std::string steps = fmt::format(
+          "TestOverlay id=o x={} y={} opacity={} ! TestDrawShapes shapes='rect {},{},{},{} "
+          "#20c0ff90 filled' ! TestHistogram channel={} ! TestDrawHistogram size=0.5",
+          number(-9, 60), number(-9, 15), number(1, 4) / 4.0, number(-9, 60), number(-9, 15),
+          number(1, 150), number(1, 40), std::array{"luma", "red", "first"}[number(0, 2)]);
+      // Turning it gives soft and transparent edges where the format has alpha.
+      const std::string second = fmt::format(
+          "; {} ! Convert device=cpu format={} ! Rotate device=cpu angle=5 background=transparent "
+          "! @o.overlay",
+          source(number(70, 150), number(1, 30), 1), over);
+      EXPECT_TRUE(run(under, steps, DeviceChoice::Cpu, second) ==
+                  run(under, steps, DeviceChoice::Cuda, second))
+          << under << " ! " << steps << second;
+    }
   }
 }
 
