@@ -1,5 +1,6 @@
 #include "plan/made_up_modules.h"
 
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
 
@@ -21,7 +22,7 @@ Stages no_stages(const StepSetup& /*setup*/) { throw std::logic_error("planning 
 
 class Shrink final : public ImageOperation {
  public:
-  explicit Shrink(int64_t by) : by_(static_cast<int>(by)) {}
+  explicit Shrink(int64_t by) : by_(static_cast<int>(std::clamp<int64_t>(by, 1, 1 << 20))) {}
   ImageFormat output_format(const ImageFormat& input) const override {
     if (input.width < by_) throw Error("E720", "too small");
     return {input.pixels, input.width / by_, input.height / by_};
@@ -82,7 +83,7 @@ void add_ends(Registry& registry) {
   };
   files.probe = [](const Properties& given) {
     if (given.integer("count") == 0) throw Error("E600", "no files", "Add some.");
-    const int width = static_cast<int>(given.integer("width"));
+    const int width = static_cast<int>(std::min<int64_t>(given.integer("width"), 1 << 20));
     return Facts{.frame_count = given.integer("count"),
                  .width = width,
                  .height = width * 9 / 16,
