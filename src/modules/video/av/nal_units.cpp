@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <memory>
 #include <set>
+#include <utility>
 
 namespace framelane::video {
 namespace {
 
 constexpr std::array<uint8_t, 3> kStartCode{0, 0, 1};
+constexpr int kIdrSlice = 5;  ///< Of H.264.
 
 std::vector<Bytes> split_at_start_codes(Bytes bytes) {
   const auto find_code = [](Bytes rest) {
@@ -107,7 +110,6 @@ bool has_picture(Bytes units, AVCodecID codec) {
 }
 
 bool has_key_picture(Bytes units, AVCodecID codec) {
-  constexpr int kIdrSlice = 5;
   constexpr int kFirstRandomAccess = 16;
   constexpr int kLastRandomAccess = 23;
   return std::ranges::any_of(split_units(units), [codec](Bytes unit) {
@@ -115,6 +117,23 @@ bool has_key_picture(Bytes units, AVCodecID codec) {
     if (codec == AV_CODEC_ID_H264) return type == kIdrSlice;
     return type >= kFirstRandomAccess && type <= kLastRandomAccess;
   });
+}
+
+std::vector<Bytes> split_h264_pictures(Bytes units) {
+  constexpr int kSlice = 1;
+  std::vector<Bytes> pictures;
+  const uint8_t* start = units.data();
+  const uint8_t* end = nullptr;  // Of the picture's latest slice.
+  for (const Bytes unit : split_units(units)) {
+    const int type = unit_type(unit, AV_CODEC_ID_H264);
+    if (type != kSlice && type != kIdrSlice) continue;
+    // A slice starts with the number of its first macroblock, and a lone 1 bit codes zero.
+    const bool is_first = unit.size() > 1 && unit[1] >= 0x80;
+    if (is_first && end != nullptr) pictures.emplace_back(std::exchange(start, end), end);
+    end = std::to_address(unit.end());
+  }
+  pictures.emplace_back(start, std::to_address(units.end()));
+  return pictures;
 }
 
 AvPacket HeaderRepeater::with_headers(AvPacket key, AVCodecID codec) {

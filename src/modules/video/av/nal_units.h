@@ -32,6 +32,9 @@ bool has_picture(Bytes units, AVCodecID codec);
 /// The same, of a picture that a decoder can start at.
 bool has_key_picture(Bytes units, AVCodecID codec);
 
+/// Cuts H.264 with start codes before each picture but the first, and before its headers.
+std::vector<Bytes> split_h264_pictures(Bytes units);
+
 /// Lets a decoder start at any key frame of a stream with start codes.
 class HeaderRepeater {
  public:

@@ -28,6 +28,19 @@ const AVCodecDescriptor& video_codec_of(const FrameData& frame) {
   return *codec;
 }
 
+AvPacket copy_of(Bytes picture, const AVCodecDescriptor& codec) {
+  AvPacket data = new_packet();
+  if (!std::in_range<int>(picture.size()) ||
+      av_new_packet(data.get(), static_cast<int>(picture.size())) < 0) {
+    throw std::bad_alloc();
+  }
+  std::ranges::copy(picture, data->data);
+  const bool is_key = has_nal_units(codec.id) ? has_key_picture(picture, codec.id)
+                                              : (codec.props & AV_CODEC_PROP_INTRA_ONLY) != 0;
+  if (is_key) data->flags |= AV_PKT_FLAG_KEY;
+  return data;
+}
+
 }  // namespace
 
 Frame to_frame(Packet packet, FrameInfo info) {
@@ -50,8 +63,8 @@ Frame to_frame(Packet packet, FrameInfo info) {
   return make_frame(std::move(frame));
 }
 
-Packet PacketAdapter::packet_of(const Frame& frame) {
-  if (const auto* own = frame->find<Packet>()) return *own;
+std::vector<Packet> PacketAdapter::packets_of(const Frame& frame) {
+  if (const auto* own = frame->find<Packet>()) return {*own};
   const AVCodecDescriptor& codec = video_codec_of(*frame);
   if (!track_ || track_->parameters->codec_id != codec.id) {
     auto track = std::make_shared<Track>();
@@ -59,19 +72,17 @@ Packet PacketAdapter::packet_of(const Frame& frame) {
     track->parameters->codec_id = codec.id;
     track_ = std::move(track);
   }
-  const std::span<const uint8_t> bytes = frame->payload.bytes();
-  AvPacket data = new_packet();
-  if (!std::in_range<int>(bytes.size()) ||
-      av_new_packet(data.get(), static_cast<int>(bytes.size())) < 0) {
-    throw std::bad_alloc();
+  const Bytes bytes = frame->payload.bytes();
+  std::vector<Packet> packets;
+  for (const Bytes picture :
+       codec.id == AV_CODEC_ID_H264 ? split_h264_pictures(bytes) : std::vector{bytes}) {
+    if (!packets.empty()) delay_ns_ += frame->info.duration_ns;
+    AvPacket data = copy_of(picture, codec);
+    data->pts = data->dts = frame->info.timestamp_ns + delay_ns_;
+    data->duration = frame->info.duration_ns;
+    packets.push_back({track_, std::move(data)});
   }
-  std::ranges::copy(bytes, data->data);
-  data->pts = data->dts = frame->info.timestamp_ns;
-  data->duration = frame->info.duration_ns;
-  const bool is_key = has_nal_units(codec.id) ? has_key_picture(bytes, codec.id)
-                                              : (codec.props & AV_CODEC_PROP_INTRA_ONLY) != 0;
-  if (is_key) data->flags |= AV_PKT_FLAG_KEY;
-  return {track_, std::move(data)};
+  return packets;
 }
 
 }  // namespace framelane::video

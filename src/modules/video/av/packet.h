@@ -77,10 +77,12 @@ Frame to_frame(Packet packet, FrameInfo info);
 /// pictures, have none; they share a Track for as long as their codec stays the same.
 class PacketAdapter {
  public:
-  /// Throws Error for a frame that is no video.
-  Packet packet_of(const Frame& frame);
+  /// Several only for a file of H.264 that holds several pictures, which each last as long as the
+  /// frame. Throws Error for a frame that is no video.
+  std::vector<Packet> packets_of(const Frame& frame);
 
  private:
+  int64_t delay_ns_ = 0;  ///< How long the frames' further pictures have lasted so far.
   std::shared_ptr<const Track> track_;
 };
 

@@ -49,12 +49,13 @@ std::shared_ptr<const VideoOrigin> origin_of(const AVFrame& picture,
 }  // namespace
 
 void StreamDecoder::decode(const Frame& frame, StepContext& context) {
-  const Packet packet = adapter_.packet_of(frame);
-  if (packet.track != track_) flush(context);
-  next_.stream = frame->info.stream;
-  next_.source = frame->info.source;
-  if (packet.track != track_) open(packet.track, context);
-  if (decoder_) check(decoder_->decode(packet, receiver(context)), context);
+  for (const Packet& packet : adapter_.packets_of(frame)) {
+    if (packet.track != track_) flush(context);
+    next_.stream = frame->info.stream;
+    next_.source = frame->info.source;
+    if (packet.track != track_) open(packet.track, context);
+    if (decoder_) check(decoder_->decode(packet, receiver(context)), context);
+  }
 }
 
 void StreamDecoder::flush(StepContext& context) {

@@ -36,7 +36,7 @@ class RtspPusher final : public Step {
 
   void process(Frame frame, StepContext& context) override {
     check_stream(frame->info);
-    interleaver_.push(adapter_.packet_of(frame));
+    for (const Packet& packet : adapter_.packets_of(frame)) interleaver_.push(packet);
     pass_on(false, context);
   }
 

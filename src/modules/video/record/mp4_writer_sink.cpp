@@ -38,7 +38,9 @@ class StampStep final : public Step {
   void process(Frame frame, StepContext& context) override {
     Stream& stream = streams_.try_emplace(frame->info.stream, options_).first->second;
     stream.info = frame->info;
-    send(stream.clock.stamp(stream.adapter.packet_of(frame)), stream.info, context);
+    for (const Packet& packet : stream.adapter.packets_of(frame)) {
+      send(stream.clock.stamp(packet), stream.info, context);
+    }
   }
 
   /// A stream's clock outlasts its end, since a history sends each export as a stream.

@@ -27,7 +27,9 @@ class WriteStep final : public Step {
     if (stream.has_failed) return;
     stream.has_video |= !frame->info.is_side_track();
     if (!stream.files) begin(stream, frame->info);
-    guarded(stream, context, [&] { stream.files->write(stream.adapter.packet_of(frame)); });
+    guarded(stream, context, [&] {
+      for (const Packet& packet : stream.adapter.packets_of(frame)) stream.files->write(packet);
+    });
   }
 
   void on_event(const Event& event, StepContext& context) override {
