@@ -24,6 +24,31 @@ std::optional<int> find_pin(const std::vector<Pin>& pins, const std::string& nam
   return pin == pins.end() ? std::nullopt : std::optional<int>(pin - pins.begin());
 }
 
+/// Whether one letter is wrong, missing or extra, or two neighbours are swapped. `output_1` and
+/// `out` are other names for `output`, not slips.
+bool is_slip_of(std::string_view given, std::string_view name) {
+  while (!given.empty() && !name.empty()) {
+    if (given.front() == name.front()) {
+      given.remove_prefix(1);
+      name.remove_prefix(1);
+    } else if (given.back() == name.back()) {
+      given.remove_suffix(1);
+      name.remove_suffix(1);
+    } else {
+      break;
+    }
+  }
+  if (given.size() == 2 && name.size() == 2) return given[0] == name[1] && given[1] == name[0];
+  if (given.size() == 1) return name.size() <= 1 && given[0] >= 'a' && given[0] <= 'z';
+  return given.empty() && name.size() == 1;
+}
+
+/// As in ApraPipes, a module's only output goes by any name, unless that misspells its own.
+bool names_them_all(const std::string& name, const std::vector<Pin>& outputs) {
+  if (name.empty()) return !outputs.empty();
+  return outputs.size() == 1 && !is_slip_of(name, outputs[0].name);
+}
+
 class Wiring {
  public:
   Wiring(std::vector<Resolved>& modules, Diagnostics& issues)
@@ -79,7 +104,7 @@ class Wiring {
       if (!connection.sieve) return {};
       if (pins.outputs.size() == 1) warn_of_sieved_input(connection);
     }
-    if (pins.outputs.empty() || (pins.outputs.size() > 1 && !name.empty())) {
+    if (!names_them_all(name, pins.outputs)) {
       report_pin(from, "E302", "output", pins.outputs, name, connection);
       return {0};
     }
@@ -128,7 +153,7 @@ class Wiring {
            fmt::format("{} cannot feed {}: its input '{}' is already fed by {}",
                        quote(ids_[link.from]), quote(ids_[link.to]), node.pins.inputs[pin].name,
                        quote(ids_[node.inputs[pin].value().node])),
-           "An input takes one connection. Remove one, or give each its own module.");
+           "An input takes one connection. Remove one, or join them with Interleave or Merge.");
   }
 
   void report_pin(size_t index, const char* code, const char* side, const std::vector<Pin>& pins,

@@ -50,6 +50,15 @@ def test_misspellings_get_the_nearest_name(workspace):
     ]
 
 
+def test_an_only_output_takes_any_name_but_a_misspelling(workspace):
+    modules = {"a": generator(), "b": SINK}
+    for name in ("out", "Output", "output1", "output_1", "outPin", "video"):
+        assert workspace.codes(wired(modules, f"a.{name}>b")) == []
+    for name in ("outptu", "ouput", "outputt", "outpot", "utput"):
+        [issue] = workspace.issues(wired(modules, f"a.{name}>b"), status=1)
+        assert issue["code"] == "E302" and "'output'" in issue["suggestion"]
+
+
 def test_an_unknown_property_only_warns(workspace):
     [issue] = workspace.issues(resizing(heigth=3))
     assert (issue["code"], issue["location"]) == ("W200", "modules.m1.props.heigth")
