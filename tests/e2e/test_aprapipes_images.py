@@ -101,6 +101,10 @@ def test_affine_turns_anticlockwise_and_then_moves(process, props):
     assert_close(actual, warped(SMOOTH, x=9, y=-4, **props), 6)
 
 
+def test_affine_enlarges_a_small_picture_by_its_largest_scale(process):
+    assert process(noise(2, 4), module("AffineTransform", scale=100)).size == 200 * 400
+
+
 def test_ptz_zooms_the_planes_of_yuv(process):
     window = {"roiX": 0.25, "roiY": 0.2, "roiWidth": 0.5, "roiHeight": 0.5}
     steps = [

@@ -10,8 +10,9 @@
 namespace framelane::aprapipes {
 namespace {
 
-/// Stands for the picture while a plan is checked, when no size is known.
-constexpr ImageFormat kTrialPicture{PixelFormat::Rgb, 640, 480};
+/// Stands for the picture while a plan is checked, when no size is known. It is small, so that
+/// no enlargement takes it past the limits.
+constexpr ImageFormat kTrialPicture{PixelFormat::Rgb, 16, 16};
 
 const ModuleSchema& find_native(Registry& registry, const std::string& type) {
   if (const ModuleSchema* schema = registry.find(type)) return *schema;
