@@ -18,7 +18,7 @@ namespace {
 
 std::string explain(const Error& error) {
   const std::string& fix = error.diagnostic().fix;
-  return fix.empty() ? error.what() : fmt::format("{}. {}", error.what(), fix);
+  return fix.empty() ? error.what() : fmt::format("{}; fix: {}", error.what(), fix);
 }
 
 /// Returns whether there is a GPU.

@@ -138,6 +138,18 @@ std::vector<VerbSyntax> syntax_of(const CLI::App& app) {
   return verbs;
 }
 
+/// Throws UsageError if there is none of this name.
+const CLI::App& find_verb(const CLI::App& app, const std::string& name) {
+  std::vector<std::string> names;
+  for (const CLI::App* verb : app.get_subcommands({})) {
+    if (names.emplace_back(verb->get_name()) == name) return *verb;
+  }
+  const std::string nearest = nearest_name(name, names);
+  throw UsageError(
+      "There is no command '" + safe_to_quote(name) + "'. " +
+      (nearest.empty() ? "Run with --help for a list." : "Did you mean '" + nearest + "'?"));
+}
+
 /// Parsing runs the chosen verb and leaves its result in `status`.
 template <class Arguments>
 void add_verb(CLI::App& app, const std::string& name, const std::string& help,
@@ -184,9 +196,11 @@ ExitStatus parse_and_run(int argc, char** argv) {
     return ExitStatus::Done;
   }
   if (first == "help") {
-    print_line(app.help());
+    std::fputs((argc > 2 ? find_verb(app, argv[2]).help(app.get_name()) : app.help()).c_str(),
+               stdout);
     return ExitStatus::Done;
   }
+  if (!first.empty() && !first.starts_with('-')) find_verb(app, first);
 
   try {
     app.parse(argc, argv);

@@ -20,7 +20,8 @@ struct ModuleQuery {
   std::string backend;  ///< `cuda` is short for the tag `backend:cuda`.
 };
 
-/// A module's category counts as a tag too, such as `category:source`.
+/// A module's category counts as a tag too, such as `category:source`. The part up to the colon may
+/// be left out.
 bool has_tag(const ModuleSchema& schema, std::string_view tag);
 bool matches(const ModuleSchema& schema, const ModuleQuery& query);
 

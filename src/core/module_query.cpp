@@ -17,9 +17,11 @@ bool carry_the_same(const std::vector<Pin>& a, const std::vector<Pin>& b) {
 }  // namespace
 
 bool has_tag(const ModuleSchema& schema, std::string_view tag) {
-  return std::ranges::count(schema.tags, tag) > 0 ||
-         (tag.starts_with(kCategoryPrefix) &&
-          tag.substr(kCategoryPrefix.size()) == to_string(schema.category));
+  const auto is_meant = [tag](std::string_view own) {
+    return own == tag || own.substr(own.find(':') + 1) == tag;
+  };
+  return std::ranges::any_of(schema.tags, is_meant) ||
+         is_meant(std::string(kCategoryPrefix).append(to_string(schema.category)));
 }
 
 bool matches(const ModuleSchema& schema, const ModuleQuery& query) {

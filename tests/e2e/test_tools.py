@@ -47,6 +47,22 @@ def test_a_misspelt_tag_is_named(framelane):
     assert "W982" not in framelane("list-modules", "--tag", "category:sink").stderr
 
 
+def test_a_tag_needs_no_prefix_and_narrows_a_category(framelane):
+    def names(*query):
+        found = json.loads(framelane("list-modules", *query, "--json").stdout)
+        return [module["name"] for module in found["modules"]]
+
+    assert names("--tag", "resize", "--tag", "cuda") == ["ResizeNPPI"]
+    assert names("--tag", "opencv", "--category", "Source") == ["WebCamSource"]
+    assert names("--tag", "function:color-convert", "--backend", "auto") == ["Convert"]
+
+
+def test_help_takes_a_verb_and_a_misspelt_verb_is_named(framelane):
+    assert framelane("help", "validate").stdout == framelane("validate", "--help").stdout
+    refused = framelane("valdate", "p.json", check=False)
+    assert refused.returncode == 3 and "Did you mean 'validate'?" in refused.stderr
+
+
 def test_live_properties_are_marked(framelane, described):
     adjust = next(module for module in described if module["name"] == "Adjust")
     assert {(p["live"], p["mutability"]) for p in adjust["properties"]} == {(True, "dynamic")}

@@ -164,6 +164,7 @@ ModuleSchema convert_schema() {
       operation_schema("Convert", "convert",
                        "Changes the pixel format, colour matrix or range, and maps HDR to SDR.",
                        make_operation<Convert>);
+  schema.tags.emplace_back("function:color-convert");
   schema.pins.inputs[0].formats = {};
   schema.properties = {
       format_property(),

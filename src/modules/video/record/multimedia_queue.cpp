@@ -160,20 +160,21 @@ std::vector<PropertySpec> properties() {
 }
 
 const Registration kMultimediaQueueXform([](Registry& registry) {
-  registry.add({.name = "MultimediaQueueXform",
-                .category = Category::Utility,
-                .help = "Keeps the recent past of each stream, and sends only the ranges of time "
-                        "that it is asked for.",
-                .tags = {"function:buffer", "function:queue", "backend:cpu", "media:video"},
-                .pins = {.inputs = {{.name = "input", .memory = PinMemory::Host}},
-                         .outputs = {{.name = "output", .memory = PinMemory::Host}}},
-                .properties = properties(),
-                .configure = [](const Properties& properties,
-                                Pins&) { read_range(properties, "start", "end"); },
-                .create =
-                    [](const StepSetup& setup) {
-                      return make_stages(std::make_unique<QueueStep>(setup.properties));
-                    }});
+  registry.add(
+      {.name = "MultimediaQueueXform",
+       .category = Category::Utility,
+       .help = "Keeps the recent past of each stream, and sends only the ranges of time "
+               "that it is asked for.",
+       .tags = {"function:buffer", "function:queue", "backend:cpu", "media:video"},
+       .pins = {.inputs = {{.name = "input", .kinds = kAnyKind, .memory = PinMemory::Host}},
+                .outputs = {{.name = "output", .memory = PinMemory::Host}}},
+       .properties = properties(),
+       .configure = [](const Properties& properties,
+                       Pins&) { read_range(properties, "start", "end"); },
+       .create =
+           [](const StepSetup& setup) {
+             return make_stages(std::make_unique<QueueStep>(setup.properties));
+           }});
 });
 
 }  // namespace
