@@ -1,6 +1,7 @@
 """FaceDetectorXform and FacialLandmarkCV."""
 
 import json
+import re
 import shutil
 
 import numpy as np
@@ -16,7 +17,8 @@ CROP = 48
 FACES = [((36, 44), 32, 0, 0.9), ((92, 84), 24, 35, 0.7)]
 
 
-def made_yunet(path, faces):
+def made_yunet(path, faces, follows_level=False):
+    """With `follows_level`, the scores go with the root of the picture's level, over 100."""
     outputs = {
         f"{name}_{stride}": np.zeros((1, (SIDE // stride) ** 2, size))
         for name, size in {"cls": 1, "obj": 1, "bbox": 4, "kps": 10}.items()
@@ -29,7 +31,14 @@ def made_yunet(path, faces):
         outputs["cls_8"][0, index] = outputs["obj_8"][0, index] = score
         outputs["bbox_8"][0, index] = [*within, *[np.log(side / 8)] * 2]
         outputs["kps_8"][0, index] = np.ravel([within - eye, within + eye, *[within] * 3])
-    return constant_model(path, [1, 3, SIDE, SIDE], outputs)
+    net = Net()  # Of operators that the cuDNN engine has, so that it can be pinned to CUDA.
+    means = net.op("Flatten", net.op("GlobalAveragePool", net.input("input", [1, 3, SIDE, SIDE])))
+    level = net.op("MatMul", means, np.full((3, 1), 1 / 300, np.float32))
+    one = net.op("Add", net.op("Mul", level, 0.0), 1.0)
+    for name, values in outputs.items():
+        gain = level if follows_level and "cls" in name else one
+        net.output(name, net.op("Mul", gain, values.astype(np.float32)), values.shape)
+    return net.save(path)
 
 
 def made_mesh(path):
@@ -76,11 +85,16 @@ def work(tmp_path):
     return tmp_path
 
 
+def on(device, line):
+    """The face modules stay on the CPU unless they are told otherwise."""
+    return re.sub("FaceDetectorXform|FacialLandmarkCV", rf"\g<0> device={device}", line)
+
+
 def records(framelane, folder, steps, device="cpu", source="in"):
     output = folder / "out.jsonl"
     output.unlink(missing_ok=True)
     line = f'FileReader path="{source}" ! {steps} ! FileWriter path=out.jsonl'
-    framelane("run", line, "--device", device, cwd=folder)
+    framelane("run", on(device, line), "--device", device, cwd=folder)
     return [json.loads(line) for line in output.read_text().splitlines()]
 
 
@@ -93,6 +107,35 @@ def test_the_detector_keeps_faces_above_its_threshold(framelane, work, device):
     assert large["detections"][0]["box"] == pytest.approx([60, 84, 156, 180], abs=0.5)
     strict = "FaceDetectorXform model=yunet.onnx confidenceThreshold=0.8"
     assert [len(line["detections"]) for line in records(framelane, work, strict, device)] == [1, 1]
+
+
+@pytest.mark.parametrize("steps", ["FaceDetectorXform model=yunet.onnx", LANDMARKS])
+def test_the_face_modules_run_where_their_pins_say(framelane, work, steps):
+    def devices(extra):
+        line = f"FileReader path=in ! {steps} id=face {extra} ! StatSink"
+        plan = json.loads(framelane("plan", line, "--target", "cuda", "--json", cwd=work).stdout)
+        return {step["device"] for step in plan["steps"] if step["id"].startswith("face")}
+
+    assert devices("") == {"cpu"} and "cuda" in devices("device=cuda")
+
+
+def test_the_threshold_and_the_gain_are_live(framelane, work, device):
+    made_yunet(work / "yunet.onnx", FACES, follows_level=True)
+    (work / "grey").mkdir()
+    for index in range(4):
+        Image.new("RGB", (SIDE, SIDE), (100,) * 3).save(work / f"grey/{index}.png")
+    (work / "lines").write_text(
+        "at 1 set face.threshold=0.95\n"
+        "at 2 set face.confidenceThreshold=0.3\n"
+        "at 3 set face.scaleFactor=0.25\n"
+    )
+    detector = f"FaceDetectorXform id=face model=yunet.onnx device={device}"
+    line = f"FileReader path=grey ! {detector} ! FileWriter path=out.jsonl"
+    framelane("run", line, "--device", device, "--control", "lines", cwd=work)
+    found = [json.loads(text) for text in (work / "out.jsonl").read_text().splitlines()]
+    scores = [[face["score"] for face in frame["detections"]] for frame in found]
+    expected = [[0.9, 0.7], [], [0.9, 0.7], [0.45, 0.35]]
+    assert scores == [pytest.approx(frame, abs=0.01) for frame in expected]
 
 
 @pytest.mark.parametrize("layout", ["rgb", "nv12", "yuyv"])
@@ -154,7 +197,7 @@ def test_draw_shows_landmarks_on_the_whole_picture(framelane, work, device, thre
         f"FileReader path=in/b.png ! {LANDMARKS} confidenceThreshold={threshold} ! "
         "Draw boxes=false text=none ! FileWriter path=out.png"
     )
-    framelane("run", line, "--device", device, cwd=work)
+    framelane("run", on(device, line), "--device", device, cwd=work)
     drawn = (load(work / "out.png") != load(work / "in/b.png")).any(axis=2)
     has_faces = threshold < 0.9
     assert drawn.sum() < 100 and drawn.any() == has_faces
@@ -165,7 +208,7 @@ def test_draw_shows_landmarks_on_the_whole_picture(framelane, work, device, thre
 def test_a_video_keeps_its_frames_and_sound(framelane, work, device):
     clip = make_clip(work / "in.mp4", size="128x128", frames=20, sound=True)
     line = f"VideoReader path=in.mp4 ! {LANDMARKS} ! Draw ! VideoWriter path=out.mp4"
-    framelane("run", line, "--device", device, cwd=work)
+    framelane("run", on(device, line), "--device", device, cwd=work)
     assert frame_times(work / "out.mp4") == pytest.approx(frame_times(clip), abs=1e-3)
     assert len(streams(work / "out.mp4")) == 2
 

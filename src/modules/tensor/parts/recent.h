@@ -26,6 +26,11 @@ class Recent {
     return entries_.emplace_front(key, std::move(result)).second;
   }
 
+  void clear() {
+    const std::lock_guard lock(mutex_);
+    entries_.clear();
+  }
+
  private:
   static constexpr size_t kMostEntries = 64;
 

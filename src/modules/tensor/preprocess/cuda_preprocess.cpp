@@ -27,6 +27,11 @@ class CudaPreprocessStep final : public Step {
     cuda::launch_fused(work, context);
   }
 
+  void reconfigure(std::string_view /*module_id*/, const Properties& properties) override {
+    preparation_.reconfigure(properties);
+    ways_.clear();
+  }
+
  private:
   /// For pictures of one format.
   struct Way {
@@ -50,7 +55,7 @@ class CudaPreprocessStep final : public Step {
     return preparation_.result(frame, std::move(content), way->fitting);
   }
 
-  const Preparation preparation_;
+  Preparation preparation_;
   Recent<ImageFormat, Way> ways_;
 };
 

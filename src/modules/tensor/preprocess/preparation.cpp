@@ -34,9 +34,11 @@ double for_channel(const Properties& properties, const char* name, int channel) 
 
 kernel::Normalisation normalisation_of(const Properties& properties) {
   kernel::Normalisation result{.blue_first = properties.text("color") == "bgr" ? 1 : 0};
+  const double scale = properties.number("scale") *
+                       (properties.has("scaleFactor") ? properties.number("scaleFactor") : 1);
   for (int c = 0; c < channels_of(properties); ++c) {
     const double stddev = for_channel(properties, "stddev", c);
-    result.gain[c] = static_cast<float>(properties.number("scale") / stddev);
+    result.gain[c] = static_cast<float>(scale / stddev);
     result.bias[c] = static_cast<float>((0 - for_channel(properties, "mean", c)) / stddev);
     if (std::isfinite(result.gain[c] * 255 + result.bias[c])) continue;
     throw Error("E202",
@@ -68,6 +70,10 @@ Preparation::Preparation(Properties properties, std::span<const Stage> followers
       route_(finish_route({own_pass(properties_)}, followers)),
       normalisation_(normalisation_of(properties_)) {
   for_channel(properties_, "fill", 0);
+}
+
+void Preparation::reconfigure(const Properties& properties) {
+  normalisation_ = normalisation_of(properties);
 }
 
 int Preparation::fill(int colour) const {

@@ -22,11 +22,14 @@ struct Fitting {
   std::shared_ptr<const ImageOperation> resize_halfway;
 };
 
-/// Preprocess with the stages that are fused to it. Immutable.
+/// Preprocess with the stages that are fused to it.
 class Preparation {
  public:
   /// `properties` have been through the module's derive.
   explicit Preparation(Properties properties, std::span<const Stage> followers = {});
+
+  /// Takes the live values from `properties`. Throws Error, and then changes nothing.
+  void reconfigure(const Properties& properties);
 
   /// Its one pass starts from a tensor of the normalised numbers, which is never stored.
   const Route& route() const { return route_; }

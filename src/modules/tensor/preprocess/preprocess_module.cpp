@@ -17,20 +17,26 @@ constexpr int kLongestSide = 16384;
 class CpuPreprocessStep final : public Step {
  public:
   explicit CpuPreprocessStep(const StepSetup& setup)
-      : preparation_(setup.properties, followers_of(setup)), preprocess_(preparation_) {}
+      : preparation_(setup.properties, followers_of(setup)),
+        preprocess_(std::make_unique<CpuPreprocess>(preparation_)) {}
 
   void process(Frame frame, StepContext& context) override {
     const ImageView picture = frame->payload.image();
     const auto fitting =
         fittings_.get(picture.format, [&] { return preparation_.fit(picture.format); });
     Payload content = context.allocate(preparation_.route().format, MemoryType::Host);
-    preprocess_.run(picture, *fitting, content.planes[0].data);
+    preprocess_->run(picture, *fitting, content.planes[0].data);
     context.emit(preparation_.result(frame, std::move(content), *fitting));
   }
 
+  void reconfigure(std::string_view /*module_id*/, const Properties& properties) override {
+    preparation_.reconfigure(properties);
+    preprocess_ = std::make_unique<CpuPreprocess>(preparation_);
+  }
+
  private:
-  const Preparation preparation_;
-  const CpuPreprocess preprocess_;
+  Preparation preparation_;
+  std::unique_ptr<const CpuPreprocess> preprocess_;
   Recent<ImageFormat, Fitting> fittings_;
 };
 
@@ -197,6 +203,11 @@ Keys number_keys() {
            .key_class = KeyClass::Derived,
            .help = "A level from 0 to 255 becomes (level * scale - mean) / stddev. Left out, it is "
                    "1/255, or 1 for an integer type with no q_scale."},
+          {.name = "scaleFactor",
+           .type = PropertyType::Float,
+           .key_class = KeyClass::Runtime,
+           .min = 0,
+           .help = "Multiplies scale."},
           {.name = "mean",
            .type = PropertyType::Numbers,
            .default_value = std::vector{0.0},

@@ -38,6 +38,8 @@ std::vector<PropertySpec> box_decode_properties() {
   return {
       family_property(),
       live_fraction("threshold", "Scores must be above this. Unset, it is the family's."),
+      live_fraction("confidenceThreshold",
+                    "The face modules' name for threshold. Once set, it wins."),
       live_fraction("overlap",
                     "A detection goes if its IoU or OKS with a better one is above this. Unset, it "
                     "is the family's."),

@@ -63,7 +63,8 @@ Settings make_settings(const Properties& properties, const Contract& contract) {
 
 void set_live_values(const Properties& properties, Settings& settings) {
   constexpr int kLeastPeaks = 128;
-  settings.threshold = properties.number("threshold");
+  settings.threshold = properties.number(
+      properties.has("confidenceThreshold") ? "confidenceThreshold" : "threshold");
   settings.overlap = properties.number("overlap");
   settings.top_k = properties.integer("top_k");
   settings.candidate_room = settings.heads.box_coding == BoxCoding::Peaks

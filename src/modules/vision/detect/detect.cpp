@@ -47,6 +47,11 @@ std::vector<PropertySpec> preprocess_properties() {
                    {"bilinear", "nearest", "bicubic", "area", "lanczos"}),
           optional("fill", PropertyType::Int, "The level, from 0 to 255, around the picture."),
           optional("scale", PropertyType::Float, "The input is (pixel * scale - mean) / stddev."),
+          {.name = "scaleFactor",
+           .type = PropertyType::Float,
+           .key_class = KeyClass::Runtime,
+           .min = 0,
+           .help = "Multiplies scale."},
           optional("mean", PropertyType::Numbers, "One for each channel, or one for all."),
           optional("stddev", PropertyType::Numbers, "One for each channel, or one for all.")};
 }

@@ -58,14 +58,15 @@ CompositePart detector(const Properties& properties) {
   return part("faces", "Detect",
               {{"model", detector_model(properties)},
                {"family", "yunet"},
-               {"scale", properties.number("scaleFactor")},
+               {"scaleFactor", properties.number("scaleFactor")},
                {"threshold", properties.number("confidenceThreshold")}});
 }
 
 /// Takes the crops at their own size, also where `network` leaves that open.
-CompositePart preparation_for(const CompositePart& network) {
+CompositePart preparation_for(const CompositePart& network, double gain) {
   CompositePart preparation =
-      part("preprocess", "Preprocess", {{"fit", "stretch"}, {"attach_picture", false}});
+      part("preprocess", "Preprocess",
+           {{"fit", "stretch"}, {"attach_picture", false}, {"scaleFactor", gain}});
   const ModuleSchema* infer = Registry::shared().find(network.type);
   if (infer == nullptr) return preparation;
   const Facts facts = infer->probe(infer->complete(network.properties));
@@ -84,7 +85,8 @@ std::vector<CompositePart> expand_landmarks(const Properties& properties, const 
                                 ? properties.text("landmarksModel")
                                 : find_asset("mesh", "landmarksModel", "Face Mesh");
   const CompositePart network = part("infer", "Infer", {{"model", model}});
-  return {std::move(faces), part("crop", "FaceCrop", {}), preparation_for(network), network,
+  return {std::move(faces), part("crop", "FaceCrop", {}),
+          preparation_for(network, properties.number("scaleFactor")), network,
           part("gather", "FaceLandmarks", {})};
 }
 
@@ -116,15 +118,19 @@ ModuleSchema face_schema(std::string name, std::string output, std::string help)
       {.name = "input", .kinds = {FrameKind::Image}, .memory = PinMemory::Host});
   schema.pins.outputs.push_back(
       {.name = std::move(output), .kinds = {FrameKind::Records}, .memory = PinMemory::Host});
+  schema.pinned = DeviceKind::Cpu;
+  // A live change goes to the parts that have a property of its name.
   schema.properties = {
       path_property("model", "YuNet's ONNX file. Left out, data/assets/*yunet*.onnx."),
       {.name = "scaleFactor",
        .type = PropertyType::Float,
+       .key_class = KeyClass::Runtime,
        .default_value = 1.0,
        .min = 0,
-       .help = "Multiplies the pixels' levels, from 0 to 255, before faces are looked for."},
+       .help = "Multiplies the pixels' levels, from 0 to 255, before a network sees them."},
       {.name = "confidenceThreshold",
        .type = PropertyType::Float,
+       .key_class = KeyClass::Runtime,
        .default_value = 0.5,
        .min = 0,
        .max = 1,
