@@ -23,6 +23,14 @@ bool is_raw(const Flow& flow) {
   return flow.kinds.contains(FrameKind::Image) || flow.kinds.contains(FrameKind::Tensor);
 }
 
+/// Records can bring their picture along, for an overlay.
+bool holds_host_pixels(const Flow& flow) {
+  const auto is_on_host = [](const auto& entry) { return is_host_readable(entry.second); };
+  return is_host_readable(flow.memory) &&
+         (is_raw(flow) || (flow.kinds.contains(FrameKind::Records) &&
+                           std::ranges::any_of(flow.attachments, is_on_host)));
+}
+
 bool on_gpu(const Flow& flow) { return flow.memory == MemoryType::CudaDevice; }
 
 bool is_transfer(const Node& node) {
@@ -134,8 +142,7 @@ class Adviser {
         continue;
       }
       const auto from_download = std::ranges::find_if(node.inputs, [&](const auto& input) {
-        return input && download_of[input->node] && is_raw(draft_.flow(*input)) &&
-               is_host_readable(draft_.flow(*input).memory);
+        return input && download_of[input->node] && holds_host_pixels(draft_.flow(*input));
       });
       if (from_download == node.inputs.end()) continue;
       previous_[index] = (*from_download)->node;
@@ -202,6 +209,10 @@ class Adviser {
     std::vector<std::string> fixes;
     std::vector<std::string> moves;
     Remedy remedy;
+    // A composite's parts all have its name.
+    const auto add_once = [](std::vector<std::string>& list, std::string text) {
+      if (list.empty() || list.back() != text) list.push_back(std::move(text));
+    };
     for (const size_t index : steps) {
       const Node& node = nodes_[index];
       const std::string name = fmt::format("{} ({})", quote(written_id(node)), written_type(node));
@@ -225,18 +236,18 @@ class Adviser {
       } else {
         fix = fmt::format("{} stays on the CPU, because {}.", name, objection);
       }
-      // A composite's parts all have its name.
-      if (fixes.empty() || fixes.back() != fix) fixes.push_back(std::move(fix));
+      add_once(fixes, std::move(fix));
       if (!can_move) continue;
       remedy.moved_to_gpu.push_back(node.module.id);
-      moves.push_back(fmt::format(
-          "moved {} to the GPU{}", name,
-          equivalent
-              ? fmt::format(", where '{}' would run, but with its own properties", equivalent->name)
-              : ""));
+      add_once(moves,
+               fmt::format("moved {} to the GPU{}", name,
+                           equivalent
+                               ? fmt::format(", where '{}' would run, but with its own properties",
+                                             equivalent->name)
+                               : ""));
     }
     std::string& fix = advice.issues[0].fix = joined(fixes, " ");
-    if (moves.size() < steps.size()) return;
+    if (remedy.moved_to_gpu.size() < steps.size()) return;
     fix += " --optimize moves the work to the GPU as it is.";
     remedy.summary = joined(moves, "; ");
     advice.remedy = std::move(remedy);

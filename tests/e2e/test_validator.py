@@ -218,3 +218,13 @@ def test_a_gpu_pipeline_writes_its_files(framelane, device, tmp_path):
     assert ("Auto-inserting CudaMemCopy" in log) == (device == "cuda")
     pictures = [Image.open(tmp_path / "out" / name) for name in ("00.jpg", "01.jpg")]
     assert {(picture.format, picture.size) for picture in pictures} == {("JPEG", (48, 32))}
+
+
+def test_a_detour_is_followed_through_records_to_their_overlay(framelane):
+    line = (
+        "TestSignalGenerator ! GaussianBlur ! CalcHistogramCV ! HistogramOverlay ! "
+        "EffectsNPPI ! StatSink"
+    )
+    assert "adds 2 unnecessary" in framelane("plan", line, "--target", "cuda").stderr
+    optimized = framelane("plan", line, "--target", "cuda", "--optimize")
+    assert "saves 2 memory transfers" in optimized.stderr and "D2H" not in optimized.stdout
