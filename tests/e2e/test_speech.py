@@ -36,7 +36,8 @@ def model():
 @pytest.fixture
 def run(framelane, tmp_path):
     def run_line(line, *args, status=0):
-        result = framelane("run", line, *args, cwd=tmp_path, check=False)
+        # whisper.cpp's threads spin while they wait, which is slow beside other tests.
+        result = framelane("run", line, "--threads", 1, *args, cwd=tmp_path, check=False)
         if "E971" in result.stderr:
             pytest.skip("this build has no whisper.cpp")
         assert result.returncode == status, result.stderr
@@ -71,7 +72,7 @@ def test_stereo_at_44100_hz_with_times(framelane, run, tmp_path, model, jfk):
     ffmpeg("-i", jfk, "-af", "adelay=40s:all=1", "-ar", 44100, "-ac", 2, late)
     line = (
         f"FileReader path={late} ! AudioToTextXForm id=text modelPath={model} "
-        "samplingStrategy=BEAM_SEARCH ! FileWriter path=a.jsonl"
+        "short_window=true ! FileWriter path=a.jsonl"
         "; @text ! FileWriter path=- format=text"
     )
     assert [kind for kind, _ in inserted(framelane, line)] == ["AudioDecode", "AudioResample"]
@@ -82,6 +83,15 @@ def test_stereo_at_44100_hz_with_times(framelane, run, tmp_path, model, jfk):
     assert [segment["text"] for segment in frame["segments"]] == text.splitlines()
     assert 39.4 < frame["segments"][0]["start"] < 40.5
     assert 50 < frame["segments"][-1]["end"] <= 51
+
+
+def test_beam_search(run, tmp_path, model, jfk):
+    ffmpeg("-i", jfk, "-t", 2.4, tmp_path / "start.wav")
+    line = (
+        f"AudioReader path=start.wav ! AudioToTextXForm modelPath={model} short_window=true "
+        "samplingStrategy=BEAM_SEARCH ! FileWriter path=- format=text"
+    )
+    assert words(run(line).stdout).split() == SPOKEN.split()[:5]
 
 
 def test_silence_and_steady_noise_give_empty_files(run, tmp_path, model, device):

@@ -82,6 +82,7 @@ std::unique_ptr<Transcriber> open_transcriber(const StepSetup& setup) {
       open({.model_path = io::resolve_user_path(properties.text("modelPath")),
             .language = lower_case(properties.text("language")),
             .beam_search = properties.text("samplingStrategy") == "BEAM_SEARCH",
+            .short_window = properties.flag("short_window"),
             .threads = std::min(setup.threads, kMostThreads)}));
 }
 
@@ -205,6 +206,9 @@ std::vector<PropertySpec> properties() {
       {.name = "language",
        .default_value = std::string("en"),
        .help = "The code of the spoken language, or auto, which takes twice as long."},
+      flag_property("short_window", false,
+                    "Fits the model's 30 s window to each utterance. Short ones are several times "
+                    "faster, but have more errors in noise."),
       {.name = "pause",
        .type = PropertyType::Float,
        .default_value = 2.0,

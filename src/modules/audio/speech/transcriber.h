@@ -21,6 +21,7 @@ struct TranscriberOptions {
   std::string model_path;  ///< Of a file that check_model_file() has passed.
   std::string language;    ///< A code, or `auto`.
   bool beam_search = false;
+  bool short_window = false;
   int threads = 1;
 };
 

@@ -15,6 +15,13 @@ namespace {
 constexpr size_t kFewestSamples = kSpeechRate * 11 / 10;
 constexpr double kTicksInSecond = 100;
 
+/// In the encoder's steps of 20 ms. With less room than this, the model more often repeats itself.
+int short_window_for(size_t samples) {
+  constexpr int kShortest = 512;
+  constexpr int kMargin = 128;
+  return std::max(static_cast<int>(samples / (kSpeechRate / 50)) + kMargin, kShortest);
+}
+
 thread_local std::string complaint;
 
 void keep_complaint(ggml_log_level level, const char* text, void* /*user_data*/) {
@@ -66,6 +73,9 @@ class Whisper final : public Transcriber {
     std::vector<float> padded(samples.begin(), samples.end());
     padded.resize(std::max(padded.size(), kFewestSamples));
     whisper_context* context = context_.get();
+    if (options_.short_window) {
+      settings.audio_ctx = std::min(short_window_for(padded.size()), whisper_n_audio_ctx(context));
+    }
     if (whisper_full(context, settings, padded.data(), static_cast<int>(padded.size())) != 0) {
       throw Error("E973", "whisper.cpp failed: " + take_complaint(),
                   "Check that the model is whole, and that there is memory for it.");
