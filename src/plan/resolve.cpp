@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <queue>
 #include <utility>
 
@@ -74,6 +75,20 @@ std::vector<Node> reorder(std::vector<Resolved> modules, const std::vector<size_
   return nodes;
 }
 
+/// A module whose `inputs` counts its pins gets one for each connection, if that is more than usual
+/// and the user gave no number. ApraPipes' files never do.
+void add_input_pins(Resolved& module, int64_t connections) {
+  Node& node = module.node;
+  if (!module.pins_are_final || connections <= std::ssize(node.inputs)) return;
+  const PropertySpec* spec = node.schema().property("inputs");
+  if (spec == nullptr || spec->type != PropertyType::Int || node.given.names.contains("inputs") ||
+      !spec->max || static_cast<double>(connections) > *spec->max) {
+    return;
+  }
+  node.module.properties.set("inputs", connections);
+  configure(node);
+}
+
 bool check_size(const Graph& graph, Diagnostics& issues) {
   if (graph.modules.size() > kMaxModules) {
     issues.push_back({Severity::Error, "E403", graph.modules[kMaxModules].location,
@@ -125,10 +140,13 @@ Draft resolve(const Graph& graph, Registry& registry, const PlanOptions& options
 
   std::vector<Resolved> modules;
   modules.reserve(graph.modules.size());
+  std::map<std::string_view, int64_t> incoming;
+  for (const GraphConnection& connection : graph.connections) incoming[connection.to] += 1;
   for (auto& element : read_elements(graph, draft.issues)) {
     const GraphModule& module = graph.modules[modules.size()];
     modules.push_back(
         resolve_module(module, std::move(element), registry, options.strict, draft.issues));
+    add_input_pins(modules.back(), incoming[module.id]);
   }
   const Producers producers = wire(graph, modules, draft.issues);
   const std::vector<size_t> order = topological_order(producers);

@@ -92,6 +92,24 @@ def test_split_deals_in_turn_and_merge_restores_the_order(written):
     assert np.array_equal(merged, expected)
 
 
+@pytest.mark.parametrize("pin", ["", ".input_3"])
+def test_a_join_has_an_input_for_each_connection(written, pin):
+    line = (
+        f"{SOURCE} ! Split id=s number=3 ! Merge id=m ! FileWriter path=out.raw"
+        f"; @s.output_2 ! @m; @s.output_3 ! @m{pin}"
+    )
+    assert written(line) == written(f"{SOURCE} ! FileWriter path=out.raw")
+
+
+def test_a_stopped_muxer_does_not_warn_of_its_last_frames(framelane, tmp_path):
+    (tmp_path / "stop.txt").write_text("at 3 stop")
+    line = (
+        "NullSource ! FramesMuxer id=m ! StatSink"
+        "; FileReaderModule strFullFileNameWithPattern=stop.txt fps=0.01 ! @m"
+    )
+    assert "W911" not in framelane("run", line, "--control", "stop.txt", cwd=tmp_path).stderr
+
+
 def test_videos_are_decoded_before_they_are_split_and_stay_whole(framelane, tmp_path, device):
     (tmp_path / "in").mkdir()
     clips = [make_clip(tmp_path / f"in/{count}.mp4", frames=count) for count in (7, 12)]

@@ -97,7 +97,10 @@ class MuxerStep final : public HoldingStep, public LedByFirstInput {
     if (members.empty()) return;
     context.count_named("dropped", members.size());
     // Where every input had its say, one sent a gap: a failure that is reported, or a choice.
-    if (std::ssize(pins) < inputs() && !std::exchange(has_warned_, true)) warn(first, context);
+    if (std::ssize(pins) == inputs()) return;
+    // Sources that are interrupted never stop at the same frame.
+    if (context.stop_requested()) return;
+    if (!std::exchange(has_warned_, true)) warn(first, context);
   }
 
   Frame bundle(const std::vector<std::pair<int, Frame>>& members) const {
