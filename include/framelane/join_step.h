@@ -39,6 +39,9 @@ class LedByFirstInput {
   /// Whether more frames would all be dropped, given that the first input has ended. Called under
   /// the scheduler's lock; for a serial step, between other calls.
   virtual bool is_spent() const = 0;
+  /// For JoinMode::Zip: whether it keeps the others' latest frames. If so, a gap on one of them is
+  /// only a missing member, and their frames arrive also where the first input has a gap.
+  virtual bool keeps_partners() const { return false; }
 };
 
 }  // namespace framelane

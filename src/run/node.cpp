@@ -232,10 +232,17 @@ Items Node::take_zipped() {
     lowest = std::min(lowest, input->items.front().frame->info.index);
   }
   Items set(input_pins);
-  for (Queue* input : inputs) {
-    if (!input->items.empty() && input->items.front().frame->info.index == lowest) {
-      set[input->to_pin] = input->pop();
-    }
+  const bool keeps_partners = head().led != nullptr && head().led->keeps_partners();
+  bool has_partner = false;
+  for (auto input = inputs.rbegin(); input != inputs.rend(); ++input) {
+    Queue& queue = **input;
+    if (queue.items.empty() || queue.items.front().frame->info.index != lowest) continue;
+    const bool passes_by = queue.items.front().is_gap() || queue.items.front().frame->info.opaque;
+    if (keeps_partners && queue.to_pin == 0 && passes_by && has_partner) break;  // It goes next.
+    Item item = queue.pop();
+    if (keeps_partners && queue.to_pin > 0 && item.is_gap()) continue;
+    set[queue.to_pin] = std::move(item);
+    has_partner = true;
   }
   return set;
 }

@@ -175,6 +175,20 @@ def test_a_loop_on_the_second_input_ends_with_the_first(studio, steps, second):
     assert (drawn != studio.raw(source).reshape(5, -1)).any(axis=1).all()
 
 
+def test_a_lost_frame_on_one_input_costs_the_other_nothing(studio):
+    for folder in ("under", "over"):
+        (studio.root / folder).mkdir()
+    for number in range(3):
+        studio.save(f"under/{number}.png", flat(8, 8))
+    studio.save("over/0.png", flat(8, 8, (255, 0, 0)))
+    (studio.root / "under/0.png").write_text("broken")
+    (studio.root / "over/1.png").write_text("broken")
+    line = "FileReader path=under ! Overlay id=o ! FileWriter path=out/; FileReader path=over"
+    studio.run(f"{line} ! @o.overlay", status=2)
+    corners = {path.name: list(load(path)[0, 0]) for path in (studio.root / "out").iterdir()}
+    assert corners == {"1.png": [255, 0, 0], "2.png": [255, 0, 0]}
+
+
 def test_a_second_input_goes_on_for_its_other_consumers(studio):
     source = "TestSignalGenerator width=32 height=16 maxFrames="
     line = f"{source}2 ! Overlay id=o ! StatSink; {source}300 id=long ! @o.overlay; @long"

@@ -30,6 +30,7 @@ class PairStep final : public Step, public LedByFirstInput {
  public:
   StepTraits traits() const override { return {.kind = StepKind::Serial, .join = JoinMode::Zip}; }
   bool is_spent() const override { return true; }
+  bool keeps_partners() const override { return true; }
 
   void join(std::span<Frame> frames, StepContext& context) override {
     if (frames[1]) latest_ = frames[1]->payload;
