@@ -135,7 +135,7 @@ def test_h264_goes_to_a_file_a_frame_and_back(workspace):
     assert raw_frames(workspace.folder / "again.mp4") == raw_frames(clip)
 
 
-@pytest.mark.parametrize("coding", ["bframes=0:slices=3:keyint=4", "bframes=2"])
+@pytest.mark.parametrize("coding", ["bframes=0:slices=3:keyint=4", "bframes=2:b-adapt=0"])
 def test_an_h264_file_may_hold_many_pictures(workspace, coding):
     clip = make_clip(workspace.folder / "clip.mp4", "-x264-params", coding, frames=9)
     source = module("Mp4ReaderSource", videoPath="clip.mp4", outputFormat="h264", parseFS=False)
@@ -143,10 +143,12 @@ def test_an_h264_file_may_hold_many_pictures(workspace, coding):
     workspace.put({"1.h264": workspace.read("0.h264")})
     workspace.run(chain(reader("?.h264"), module("H264Decoder"), writer("yuv", append=True)))
     assert workspace.read("yuv") == raw_frames(clip) * 2
+    recorder = module("Mp4WriterSink", baseFolder="again.mp4", chunkTime=4294967295)
     if "bframes=0" in coding:
-        recorder = module("Mp4WriterSink", baseFolder="again.mp4", chunkTime=4294967295)
         workspace.run(chain(reader("?.h264"), recorder))
         assert raw_frames(workspace.folder / "again.mp4") == raw_frames(clip) * 2
+    else:
+        assert "has B-frames" in workspace.run(chain(reader("?.h264"), recorder), status=2)
 
 
 @pytest.mark.parametrize("steps", [[], [module("ImageEncoderCV")]])

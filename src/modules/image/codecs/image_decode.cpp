@@ -19,7 +19,7 @@ const FileType& decodable_type(Bytes file) {
                 "the content is not an image of a known format; expected JPEG, PNG, TIFF, WebP, "
                 "BMP, PNM, HEIC or AVIF",
                 "check that the file is an image, and that its first bytes are intact; "
-                "read a video with VideoReader");
+                "read a video with VideoReader, and bare pixels with FileReaderModule's rawFormat");
   }
   if (type->name == "PDF") {
     throw Error("E702", "cannot decode PDF files as one picture",

@@ -11,7 +11,8 @@ namespace framelane::video {
 namespace {
 
 constexpr std::array<uint8_t, 3> kStartCode{0, 0, 1};
-constexpr int kIdrSlice = 5;  ///< Of H.264.
+constexpr int kSlice = 1;  ///< Of H.264, as is the next.
+constexpr int kIdrSlice = 5;
 
 std::vector<Bytes> split_at_start_codes(Bytes bytes) {
   const auto find_code = [](Bytes rest) {
@@ -120,7 +121,6 @@ bool has_key_picture(Bytes units, AVCodecID codec) {
 }
 
 std::vector<Bytes> split_h264_pictures(Bytes units) {
-  constexpr int kSlice = 1;
   std::vector<Bytes> pictures;
   const uint8_t* start = units.data();
   const uint8_t* end = nullptr;  // Of the picture's latest slice.
@@ -134,6 +134,14 @@ std::vector<Bytes> split_h264_pictures(Bytes units) {
   }
   pictures.emplace_back(start, std::to_address(units.end()));
   return pictures;
+}
+
+bool has_h264_b_picture(Bytes units) {
+  return std::ranges::any_of(split_units(units), [](Bytes unit) {
+    // Macroblock 0, and then slice type 1 or 6, in exponential Golomb code.
+    return unit.size() > 1 && unit_type(unit, AV_CODEC_ID_H264) == kSlice &&
+           (unit[1] >> 4 == 0b1'010 || unit[1] >> 2 == 0b1'00111);
+  });
 }
 
 AvPacket HeaderRepeater::with_headers(AvPacket key, AVCodecID codec) {

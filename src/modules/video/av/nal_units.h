@@ -34,6 +34,7 @@ bool has_key_picture(Bytes units, AVCodecID codec);
 
 /// Cuts H.264 with start codes before each picture but the first, and before its headers.
 std::vector<Bytes> split_h264_pictures(Bytes units);
+bool has_h264_b_picture(Bytes units);
 
 /// Lets a decoder start at any key frame of a stream with start codes.
 class HeaderRepeater {

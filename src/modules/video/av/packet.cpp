@@ -85,4 +85,15 @@ std::vector<Packet> PacketAdapter::packets_of(const Frame& frame) {
   return packets;
 }
 
+std::vector<Packet> PacketAdapter::timed_packets_of(const Frame& frame) {
+  if (frame->find<Packet>() == nullptr && video_codec_of(*frame).id == AV_CODEC_ID_H264 &&
+      has_h264_b_picture(frame->payload.bytes())) {
+    throw FatalError(
+        "E760",
+        fmt::format("{} has B-frames, and no times to put them in order by", describe(frame->info)),
+        "Read it with VideoReader, or put H264Decoder before this module.");
+  }
+  return packets_of(frame);
+}
+
 }  // namespace framelane::video

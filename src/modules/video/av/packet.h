@@ -80,6 +80,9 @@ class PacketAdapter {
   /// Several only for a file of H.264 that holds several pictures, which each last as long as the
   /// frame. Throws Error for a frame that is no video.
   std::vector<Packet> packets_of(const Frame& frame);
+  /// The same for a container, which needs true times. Those of B-frames from files are unknown,
+  /// so they throw FatalError.
+  std::vector<Packet> timed_packets_of(const Frame& frame);
 
  private:
   int64_t delay_ns_ = 0;  ///< How long the frames' further pictures have lasted so far.

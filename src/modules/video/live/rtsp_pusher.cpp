@@ -36,7 +36,7 @@ class RtspPusher final : public Step {
 
   void process(Frame frame, StepContext& context) override {
     check_stream(frame->info);
-    for (const Packet& packet : adapter_.packets_of(frame)) interleaver_.push(packet);
+    for (const Packet& packet : adapter_.timed_packets_of(frame)) interleaver_.push(packet);
     pass_on(false, context);
   }
 

@@ -38,7 +38,7 @@ class StampStep final : public Step {
   void process(Frame frame, StepContext& context) override {
     Stream& stream = streams_.try_emplace(frame->info.stream, options_).first->second;
     stream.info = frame->info;
-    for (const Packet& packet : stream.adapter.packets_of(frame)) {
+    for (const Packet& packet : stream.adapter.timed_packets_of(frame)) {
       send(stream.clock.stamp(packet), stream.info, context);
     }
   }

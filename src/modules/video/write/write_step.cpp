@@ -28,7 +28,8 @@ class WriteStep final : public Step {
     stream.has_video |= !frame->info.is_side_track();
     if (!stream.files) begin(stream, frame->info);
     guarded(stream, context, [&] {
-      for (const Packet& packet : stream.adapter.packets_of(frame)) stream.files->write(packet);
+      for (const Packet& packet : stream.adapter.timed_packets_of(frame))
+        stream.files->write(packet);
     });
   }
 
