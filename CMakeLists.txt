@@ -20,7 +20,7 @@ if(FRAMELANE_TESTS)
   enable_testing()
 endif()
 
-foreach(folder src/core src/graph src/plan src/run src/fuse src/cuda
+foreach(folder src/core src/graph src/plan src/run src/fuse src/cuda src/render
                src/modules/io src/modules/flow src/modules/image src/modules/scan
                src/modules/document src/modules/video src/modules/tensor src/modules/vision
                src/modules/track src/modules/overlay src/modules/barcode
