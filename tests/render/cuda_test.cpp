@@ -30,6 +30,8 @@ class GpuRig : public Rig {
  public:
   GpuRig(Size target, Memory memory) : memory_(memory) {
     if (!has_gpu()) throw Unavailable("there is no CUDA device");
+    // Never destroyed, so that the Vulkan driver is not loaded anew for each test.
+    [[maybe_unused]] static const auto* const keeper = make_vulkan_renderer({}).release();
     check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "cudaStreamCreateWithFlags");
     renderer_ = make_vulkan_renderer({.target = target, .with_cuda = true});
   }

@@ -3,6 +3,12 @@
 #include <algorithm>
 
 namespace framelane::render::vulkan {
+namespace {
+
+/// A CUDA stream that has failed never signals the semaphore that a batch waits for.
+constexpr uint64_t kPatienceSeconds = 60;
+
+}  // namespace
 
 Queue::Queue(const Device& device) : device_(device.get()) {
   vkGetDeviceQueue(device_, device.queue_family(), 0, &queue_);
@@ -52,7 +58,14 @@ void Queue::submit(const Batch& batch) {
 void Queue::wait(uint64_t fence_value) {
   while (completed_ < std::min(fence_value, submitted_)) {
     VkFence done = slot_of(completed_ + 1).done.get();
-    check(vkWaitForFences(device_, 1, &done, VK_TRUE, UINT64_MAX), "vkWaitForFences");
+    const VkResult result =
+        vkWaitForFences(device_, 1, &done, VK_TRUE, kPatienceSeconds * 1'000'000'000);
+    check(result, "vkWaitForFences");
+    if (result == VK_TIMEOUT) {
+      throw RenderError("vkWaitForFences: a frame was not drawn within " +
+                        std::to_string(kPatienceSeconds) +
+                        " s; the device or its CUDA stream is stuck");
+    }
     ++completed_;
   }
 }
