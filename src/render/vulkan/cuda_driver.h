@@ -27,8 +27,10 @@ struct CudaCall {
 
 // Two steps, so that cuda.h's macros first turn a name into that of its current version.
 #define FRAMELANE_QUOTE(text) #text
+// NOLINTBEGIN(bugprone-macro-parentheses): `member` is being declared.
 #define FRAMELANE_CUDA_CALL(member, function) \
   CudaCall<decltype(function)> member { FRAMELANE_QUOTE(function) }
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct CudaDriver {
   FRAMELANE_CUDA_CALL(init, cuInit);
