@@ -7,6 +7,10 @@ option(FRAMELANE_WERROR "Treat compiler warnings as errors" OFF)
 set(FRAMELANE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined or thread")
 
 include(cmake/Settings.cmake)
+if(WIN32)
+  include(cmake/Windows.cmake)
+  return()
+endif()
 include(cmake/Families.cmake)
 include(cmake/Cuda.cmake)
 

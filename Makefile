@@ -7,8 +7,8 @@ FUZZ_SECONDS ?= 120
 VENV := $(CURDIR)/.deps/venv
 CONFIGURE := scripts/configure -DFRAMELANE_WERROR=$(WERROR) --preset
 
-.PHONY: all setup demo test truth-map reference track-accuracy lint format sanitize fuzz \
-        bench-setup bench bundle clean
+.PHONY: all setup demo test test-d3d12 truth-map reference track-accuracy lint format sanitize \
+        fuzz bench-setup bench bundle clean
 # The targets share build/, and each already uses every core.
 .NOTPARALLEL:
 
@@ -28,6 +28,10 @@ test:
 	@cmake --build --preset release
 	@scripts/run-ctest release
 	@"$(VENV)/bin/python" -m pytest tests/e2e --numprocesses $(TEST_JOBS) --dist loadfile
+
+test-d3d12:
+	@scripts/setup d3d12
+	@scripts/test-d3d12
 
 truth-map: all
 	@build/bin/framelane-truth-map > build/truth-map.md
@@ -70,4 +74,4 @@ bundle: setup all
 	@scripts/bundle build
 
 clean:
-	rm -rf build build-debug build-cpu build-asan build-tsan build-fuzz build-lint dist
+	rm -rf build build-debug build-cpu build-asan build-tsan build-fuzz build-lint build-windows dist

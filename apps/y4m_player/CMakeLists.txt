@@ -1,0 +1,5 @@
+add_executable(framelane-y4m main.cpp player.cpp window.cpp y4m_reader.cpp)
+target_link_libraries(framelane-y4m PRIVATE framelane-render-d3d12 winmm)
+if(MINGW)
+  target_link_options(framelane-y4m PRIVATE -municode)
+endif()
