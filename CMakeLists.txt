@@ -28,7 +28,7 @@ foreach(folder src/core src/graph src/plan src/run src/fuse src/cuda src/render
                src/modules/io src/modules/flow src/modules/image src/modules/scan
                src/modules/document src/modules/video src/modules/tensor src/modules/vision
                src/modules/track src/modules/overlay src/modules/barcode
-               src/modules/audio src/compat apps bench)
+               src/modules/audio src/modules/display src/compat apps bench)
   add_subdirectory(${folder})
 endforeach()
 if(FRAMELANE_TESTS)

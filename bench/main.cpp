@@ -18,13 +18,11 @@ struct Request {
   Options options;
 };
 
-using Workload = Result (*)(const Options&);
-
 void declare_arguments(CLI::App& app, Request& request) {
   Options& options = request.options;
   app.add_option("workload", request.workload, "Without one, all that can run here")
       ->check(CLI::IsMember({"photos", "photos-cpu", "scan", "scan-cpu", "video", "video-cpu",
-                             "chain", "hops", "infer", "track", "track-cpu", "pose"}));
+                             "chain", "hops", "infer", "track", "track-cpu", "pose", "render"}));
   app.add_option("--input", options.input,
                  "A file, or a folder with photo.jpg, page.jpg, street.mp4 and crowd.mp4")
       ->check(CLI::ExistingPath);
@@ -69,6 +67,7 @@ std::vector<Workload> choose_workloads(const std::string& name, const Options& o
   if (name == "photos-cpu") return {run_photos_on_cpu};
   if (name == "chain") return {run_chain};
   if (name == "infer") return {run_infer_one_frame, run_infer_batch};
+  if (name == "render") return render_workloads(on_gpu);
   if (name == "hops") return {run_hops};
   if (name == "scan-cpu") return {run_scan_with_defaults, run_scan_as_ocrmypdf};
   if (name == "scan" && on_gpu) return {run_scan_batch};
@@ -85,6 +84,7 @@ std::vector<Workload> choose_workloads(const std::string& name, const Options& o
   if (!on_gpu) return all;
   all.insert(all.begin(), {run_photos_on_gpu, run_chain, run_one_video, run_many_videos,
                            run_one_tracker, run_many_trackers});
+  for (const Workload workload : render_workloads(true)) all.push_back(workload);
   if (find_model(options).empty()) return all;
   all.insert(all.end(), {run_infer_one_frame, run_infer_batch});
   if (std::filesystem::is_directory(options.input) && has_crowd_video(options))

@@ -18,6 +18,7 @@ struct Ends {
   int streams = static_cast<int>(replay.facts.stream_count);
   int received = 0;
   std::binary_semaphore may_send{1};
+  Stopwatch since_start;
   Stopwatch since_sent;
   std::vector<double> latencies;
   Replay::Run run;
@@ -41,9 +42,16 @@ class ReplaySource : public Step {
       ends_.since_sent = {};
     }
     const std::vector<Payload>& payloads = ends_.replay.payloads;
-    context.emit(make_frame({.info = {.stream = static_cast<uint32_t>(sent_ % ends_.streams),
-                                      .index = static_cast<uint64_t>(index)},
-                             .payload = payloads[index % payloads.size()]}));
+    FrameData frame{.info = {.stream = static_cast<uint32_t>(sent_ % ends_.streams),
+                             .index = static_cast<uint64_t>(index)},
+                    .payload = payloads[index % payloads.size()]};
+    if (!ends_.run.done_at.empty()) {
+      const auto note_time = [&ends = ends_, number = sent_](const void*) {
+        ends.run.done_at[number] = ends.since_start.seconds();
+      };
+      frame.attach({"timer", std::shared_ptr<const void>(&ends_, note_time), {}});
+    }
+    context.emit(make_frame(std::move(frame)));
     ++sent_;
     return true;
   }
@@ -103,10 +111,15 @@ void run_between(Ends& ends, RunOptions options) {
       .pins = {.inputs = {ends.replay.sink}},
       .create = [&](const StepSetup&) { return make_stages(std::make_unique<ReplaySink>(ends)); },
   });
+  for (const ModuleSchema& module : ends.replay.modules) registry.add(module);
   options.registry = &registry;
-  ends.run.timed = run_timed(
-      parse_line_pipeline("ReplaySource ! " + ends.replay.operations + " ! ReplaySink"), options);
-  if (!ends.run.last.back()) throw std::runtime_error("no frame reached the sink");
+  const bool needs_sink = !ends.replay.sink.name.empty();
+  if (!needs_sink) ends.run.done_at.resize(ends.count);
+  Graph graph = parse_line_pipeline("ReplaySource ! " + ends.replay.operations +
+                                    (needs_sink ? " ! ReplaySink" : ""));
+  for (const std::string& assignment : ends.replay.overrides) graph.apply_override(assignment);
+  ends.run.timed = run_timed(graph, options);
+  if (needs_sink && !ends.run.last.back()) throw std::runtime_error("no frame reached the sink");
 }
 
 }  // namespace

@@ -14,13 +14,17 @@ struct Replay {
   std::vector<Payload> payloads;
   Facts facts;  ///< What the planner is told about them.
   Pin source;
-  std::string operations;  ///< In the one-line form.
-  Pin sink;
+  std::string operations;              ///< In the one-line form.
+  Pin sink;                            ///< With no name, `operations` end in a sink of their own.
+  std::vector<std::string> overrides;  ///< As for --set.
+  std::vector<ModuleSchema> modules;   ///< Beside the installed ones.
 
   struct Run {
     TimedRun timed;
     int frames_in_order = 0;  ///< Of those that reached the sink.
     std::vector<Frame> last;  ///< Of each stream.
+    /// With a sink of their own: the second at which each frame was let go of.
+    std::vector<double> done_at;
   };
 
   /// As fast as the pipeline takes them.

@@ -21,6 +21,8 @@ struct Options {
   bool on_gpu() const { return run.device == DeviceChoice::Cuda; }
 };
 
+using Workload = Result (*)(const Options&);
+
 // Each throws when Framelane itself cannot run the workload.
 
 Result run_photos_on_gpu(const Options& options);
@@ -40,6 +42,8 @@ Result run_many_trackers(const Options& options);
 Result run_tracker_on_cpu(const Options& options);
 Result run_one_pose_stream(const Options& options);
 Result run_many_pose_streams(const Options& options);
+/// One for each pixel format, from the host and with a GPU also from the device.
+std::vector<Workload> render_workloads(bool on_gpu);
 
 /// The model that --model, or else --input, names or holds. Empty if there is none.
 std::filesystem::path find_model(const Options& options);

@@ -39,6 +39,7 @@ struct RunArguments {
   std::string control_file;
   bool verbose = false;
   bool quiet = false;
+  bool has_window = false;  ///< Which takes the place of the progress bar.
 };
 
 struct PlanArguments {

@@ -56,6 +56,29 @@ void report_pdf_renderer() {
   print_line("PDF renderer: none (install poppler-utils for PDF pages that are not one scan)");
 }
 
+/// Draws one picture offscreen. One of Display's counts names the device.
+void report_display() {
+  std::string outcome;
+  const auto hear = [&](const Diagnostic& heard) {
+    if (heard.severity == Severity::Error) outcome = "none (" + explain(Error(heard)) + ")";
+  };
+  Pipeline pipeline(parse_line_pipeline("TestSignalGenerator width=64 height=64 maxFrames=1 ! "
+                                        "Display offscreen=true"),
+                    {.device = DeviceChoice::Cpu, .threads = 1, .on_diagnostic = hear});
+  for (const Diagnostic& issue : pipeline.plan().issues) hear(issue);
+  if (pipeline.plan().is_valid()) {
+    constexpr std::string_view kPrefix = "drawn on ";
+    const RunReport report = pipeline.run();
+    for (const auto& [name, frames] : report.steps.back().named_counters) {
+      if (name.starts_with(kPrefix)) outcome = "Vulkan on " + name.substr(kPrefix.size());
+    }
+  }
+  const char* screen = std::getenv("DISPLAY");
+  print_line(fmt::format("Display: {}; {}", outcome,
+                         screen != nullptr ? fmt::format("windows go to {}", screen)
+                                           : "DISPLAY is not set, so no window can open"));
+}
+
 /// Throws Error if the family does not load.
 std::string try_family(const FamilyIndex& index, bool has_gpu) {
   if (!index.missing.empty()) return "not built. " + index.missing;
@@ -104,6 +127,7 @@ ExitStatus doctor() {
   print_line(fmt::format("Version: {}\nCores: {}", version(), available_cores()));
   report_onnx_runtime();
   report_pdf_renderer();
+  report_display();
   const bool has_gpu = report_gpu();
   bool healthy = report_families(Registry::family_folder(), has_gpu);
   for (const std::string_view folder : folders_in("FRAMELANE_PLUGIN_PATH")) {

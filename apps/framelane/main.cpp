@@ -14,6 +14,7 @@
 #include "framelane/diagnostic.h"
 #include "framelane/version.h"
 #include "output.h"
+#include "play.h"
 
 namespace framelane::cli {
 namespace {
@@ -74,6 +75,17 @@ void add_options(CLI::App& verb, RunArguments& arguments) {
   CLI::Option* verbose =
       verb.add_flag("-v,--verbose", arguments.verbose, "Show the plan and each step's time");
   verb.add_flag("-q,--quiet", arguments.quiet, "Show errors only")->excludes(verbose);
+}
+
+void add_options(CLI::App& verb, PlayArguments& arguments) {
+  add_options(verb, arguments.run);
+  verb.get_option("pipeline")->description("A video, an address, photos, or a pipeline");
+  verb.add_flag("--paused", arguments.paused, "Start paused, on the first picture");
+  verb.add_flag("--fullscreen", arguments.fullscreen, "Start on the whole screen");
+  verb.add_flag("--hold", arguments.hold, "Keep the last picture up until the window is closed");
+  verb.footer(
+      "Keys: space pauses; . and , step; the arrows seek by 5 s and 1 min; Home restarts;\n"
+      "f is full screen; s saves a screenshot; q quits. No sound is played.");
 }
 
 void add_options(CLI::App& verb, PlanArguments& arguments) {
@@ -176,6 +188,7 @@ ExitStatus parse_and_run(int argc, char** argv) {
     return safe_to_quote(error.what()) + "\nRun with --help for more information.\n";
   });
   add_verb(app, "run", "Run a pipeline", run, status);
+  add_verb(app, "play", "Show a video, a stream, photos or a pipeline in a window", play, status);
   add_verb(app, "clean", "Clean scanned pages: a file, a folder or a PDF", clean, status);
   add_verb(app, "plan", "Show where each step would run, and why", plan, status);
   add_verb(app, "validate", "Check a pipeline", validate, status);

@@ -38,7 +38,11 @@ std::string join_words(const std::vector<std::string>& words) {
 
 Graph load_graph(const PipelineArguments& arguments) {
   Graph graph = load_pipeline(join_words(arguments.words));
-  if (has_errors(graph.diagnostics) && graph.modules.empty()) return graph;
+  if (!has_errors(graph.diagnostics) || !graph.modules.empty()) apply_arguments(graph, arguments);
+  return graph;
+}
+
+void apply_arguments(Graph& graph, const PipelineArguments& arguments) {
   if (!arguments.manifest_file.empty()) {
     // At the front, since a module's last word on it counts.
     for (GraphModule& module : graph.modules) {
@@ -49,7 +53,6 @@ Graph load_graph(const PipelineArguments& arguments) {
   for (const Diagnostic& issue : graph.diagnostics) {
     if (issue.code == "E025") throw UsageError(to_string(issue));
   }
-  return graph;
 }
 
 Optimisations chosen_optimisations(const PipelineArguments& arguments) {

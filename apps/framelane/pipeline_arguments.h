@@ -10,6 +10,8 @@ namespace framelane::cli {
 
 /// The pipeline with its `--set` overrides applied.
 Graph load_graph(const PipelineArguments& arguments);
+/// Applies `--from-manifest` and `--set`.
+void apply_arguments(Graph& graph, const PipelineArguments& arguments);
 /// All but those that `--disable` and FRAMELANE_DISABLE name.
 Optimisations chosen_optimisations(const PipelineArguments& arguments);
 DeviceChoice parse_device(std::string_view name);

@@ -127,7 +127,7 @@ RunReport run_watched(Pipeline& pipeline, SignalWatcher& signals, bool show_prog
 }
 
 bool shows_progress(const RunArguments& arguments) {
-  return isatty(STDERR_FILENO) != 0 && !arguments.quiet;
+  return isatty(STDERR_FILENO) != 0 && !arguments.quiet && !arguments.has_window;
 }
 
 ExitStatus conclude(const RunReport& report, const RunArguments& arguments) {

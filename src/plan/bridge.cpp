@@ -95,6 +95,7 @@ class Bridger {
 
   void run() {
     while (auto node = rewriter_.next()) {
+      if (node->follows_input) settle_follower(*node);
       const bool mixed = has_mixed_inputs(*node);
       for (size_t pin = 0; pin < node->inputs.size(); ++pin) {
         if (!node->inputs[pin]) continue;
@@ -110,6 +111,21 @@ class Bridger {
   }
 
  private:
+  void settle_follower(Node& node) const {
+    const Flow& flow = draft_.flow(*node.inputs[0]);
+    const bool on_gpu = flow.memory == MemoryType::CudaDevice;
+    node.device = on_gpu ? DeviceKind::Cuda : DeviceKind::Cpu;
+    node.pins.inputs[0].memory = PinMemory::OfDevice;
+    for (Pin& pin : node.pins.outputs) pin.memory = PinMemory::OfDevice;
+    if (!node.pins.outputs.empty()) {
+      node.why_placed = "runs where its frames are";
+      return;
+    }
+    node.why_placed = fmt::format("takes {} as it is, {}", to_string(flow.formats, " or "),
+                                  on_gpu ? "on the GPU, with no copy to the host"
+                                         : "from the host, with no upload through CUDA");
+  }
+
   /// Whether inputs that take any memory get different ones, so that no output could follow them.
   bool has_mixed_inputs(const Node& node) const {
     std::optional<MemoryType> seen;

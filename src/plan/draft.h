@@ -59,6 +59,8 @@ struct Node {
 
   DeviceKind device = DeviceKind::Cpu;
   std::string why_placed;
+  /// Set by place: it runs wherever its input turns out to be, which bridge settles.
+  bool follows_input = false;
 
   /// Inserted nodes only: the user's modules on either side, and what the node is for.
   std::string user_before;

@@ -116,6 +116,32 @@ bool place_if_bound(Node& node, Diagnostics& issues) {
   return true;
 }
 
+/// A sink that takes its frames in any memory, on either device.
+bool can_follow_input(const Node& node) {
+  return node.pins.outputs.empty() && node.pins.inputs.size() == 1 && node.inputs[0] &&
+         node.pins.inputs[0].memory == PinMemory::Any && node.schema().runs_on(DeviceKind::Cpu) &&
+         node.schema().runs_on(DeviceKind::Cuda);
+}
+
+/// No frame crosses the bus for such a sink, nor for a conversion that serves only such sinks. With
+/// pins that take any memory, they weigh on nobody else's place.
+void mark_followers(Draft& draft, bool has_gpu) {
+  const auto consumers = consumers_of(draft.nodes);
+  const auto follows = [&](size_t index) { return draft.nodes[index].follows_input; };
+  for (size_t index = draft.nodes.size(); index-- > 0;) {
+    Node& node = draft.nodes[index];
+    if (can_follow_input(node)) {
+      node.follows_input = has_gpu && !node.pinned;
+      if (!node.follows_input) node.pins.inputs[0].memory = PinMemory::OfDevice;
+    } else if (node.module.inserted && node.schema().role == Role::Converter &&
+               node.schema().runs_on(DeviceKind::Cuda) && !consumers[index].empty() &&
+               std::ranges::all_of(consumers[index], follows)) {
+      node.follows_input = true;
+      node.pins.inputs[0].memory = node.pins.outputs[0].memory = PinMemory::Any;
+    }
+  }
+}
+
 void place_on_request(Draft& draft, const Island& island) {
   const bool all_inserted = std::ranges::all_of(
       island.nodes, [&](size_t index) { return draft.nodes[index].module.inserted; });
@@ -205,9 +231,10 @@ std::string objection_to_cuda(const Node& node) {
 Draft place(Draft draft, const PlanOptions& options) {
   const std::string no_gpu = why_no_gpu(options);
   std::vector<bool> flexible(draft.nodes.size());
+  mark_followers(draft, no_gpu.empty());
   for (size_t index = 0; index < draft.nodes.size(); ++index) {
     Node& node = draft.nodes[index];
-    if (!check_pinned(node, draft.issues)) continue;
+    if (node.follows_input || !check_pinned(node, draft.issues)) continue;
     if (no_gpu.empty()) {
       flexible[index] = !place_if_bound(node, draft.issues);
     } else {

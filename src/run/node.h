@@ -67,6 +67,8 @@ struct Node {
   std::atomic<bool> is_dismissed = false;  ///< A source that nothing needs. Tasks read it too.
   bool finishing = false;
   bool exclusive = false;  ///< A control is being applied.
+  /// Of its head, if that is interactive, as of its latest call.
+  InteractiveStep::Wish wish;
 
   /// A slot for each task that has started and not been delivered, oldest first.
   std::deque<std::optional<Items>> results;

@@ -56,6 +56,7 @@ void Scheduler::run(Network network) {
   unfinished_nodes_ = network_.nodes.size();
   unfinished_with_pins_ = std::ranges::count(network_.nodes, true, &Node::has_pins);
   assign_executors();
+  connect_interactive_steps();
   deliver_posted();
 
   std::vector<std::jthread> threads;
@@ -140,6 +141,27 @@ void Scheduler::assign_executors() {
   }
 }
 
+void Scheduler::connect_interactive_steps() {
+  for (Node& node : network_.nodes) {
+    InteractiveStep* step = node.head().interactive;
+    if (step == nullptr) continue;
+    step->set_control(
+        {[this] { stop(); }, [this](const Command& command) { command_sources(command); }});
+    node.wish = step->wish();
+  }
+}
+
+void Scheduler::command_sources(const Command& command) {
+  const Lock lock(mutex_);
+  for (Node& node : network_.nodes) {
+    if (!node.is_source || node.source_ended) continue;
+    node.controls.emplace_back([command, head = &node.head()](Stage& stage, StepContext& context) {
+      if (&stage == head) stage.step->on_command(command, context);
+    });
+  }
+  wake_executors();
+}
+
 void Scheduler::serve(Executor& executor) {
   Lock lock(mutex_);
   for (;;) {
@@ -151,20 +173,39 @@ void Scheduler::serve(Executor& executor) {
     } else if (is_over()) {
       return;
     } else {
-      executor.sleeping += 1;
-      executor.wake.wait(lock);
-      executor.sleeping -= 1;
+      sleep(executor, lock);
     }
   }
+}
+
+/// Until it is woken, or one of its nodes wants a tick.
+void Scheduler::sleep(Executor& executor, Lock& lock) {
+  constexpr auto kNever = InteractiveStep::Clock::time_point::max();
+  auto until = kNever;
+  for (const Node* node : executor.nodes) {
+    if (node->running == 0) until = std::min(until, node->wish.tick_at);
+  }
+  executor.sleeping += 1;
+  if (until == kNever) {
+    executor.wake.wait(lock);
+  } else {
+    executor.wake.wait_until(lock, until);
+  }
+  executor.sleeping -= 1;
 }
 
 Scheduler::Next Scheduler::next_for(const Node& node) const {
   if (aborted_ || node.finishing || node.exclusive) return Next::Nothing;
   if (node.has_control()) return node.running == 0 ? Next::Control : Next::Nothing;
-  if (node.is_drained()) return node.running == 0 ? Next::Finish : Next::Nothing;
-  const bool can_start =
-      node.has_free_slot() && node.has_input() && (node.output_room() > 0 || node.must_overrun());
-  return can_start ? Next::Items : Next::Nothing;
+  if (node.is_drained() && node.wish.may_finish) {
+    return node.running == 0 ? Next::Finish : Next::Nothing;
+  }
+  const bool can_start = node.wish.takes_input && node.has_free_slot() && node.has_input() &&
+                         (node.output_room() > 0 || node.must_overrun());
+  if (can_start) return Next::Items;
+  const bool wants_tick = node.head().interactive != nullptr && node.running == 0 &&
+                          node.wish.tick_at <= InteractiveStep::Clock::now();
+  return wants_tick ? Next::Tick : Next::Nothing;
 }
 
 std::unique_ptr<Task> Scheduler::start_task(Executor& executor) {
@@ -210,6 +251,10 @@ Task::Work Scheduler::take_work(Node& node, Next next) {
   } else if (next == Next::Finish) {
     node.finishing = true;
     work.control = [](Stage& stage, StepContext& context) { stage.step->finish(context); };
+  } else if (next == Next::Tick) {
+    work.control = [](Stage& stage, StepContext& context) {
+      if (stage.interactive != nullptr) stage.interactive->tick(context);
+    };
   } else if (node.is_source) {
     work.produce_frames = std::min({std::max<size_t>(node.output_room(), 1), work.frames_allowed,
                                     node.next_stop() - node.produced});
@@ -318,6 +363,9 @@ void Scheduler::complete(Task& task) {
   if (task.source_ended || node.produced == options_.frame_limit) node.source_ended = true;
   if (aborted_) return;
 
+  if (const InteractiveStep* step = node.head().interactive) {
+    node.wish = node.finishing ? InteractiveStep::Wish{} : step->wish();
+  }
   node.deliver(task.ticket, task.take_output());
   node.dismiss_needless_sources();
   if (node.finishing) {
@@ -332,6 +380,7 @@ void Scheduler::complete(Task& task) {
 
 void Scheduler::abort(const Diagnostic& diagnostic, Lock& lock) {
   aborted_ = true;
+  for (Node& node : network_.nodes) node.wish = {};
   stopping_ = true;
   outstanding_ += 1;  // The run is not over until this has been reported.
   lock.unlock();      // The listener may call stop() or post().

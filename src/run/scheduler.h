@@ -45,11 +45,14 @@ class Scheduler {
     Control control;
     std::optional<uint64_t> at_frame;
   };
-  enum class Next { Nothing, Control, Items, Finish };
+  enum class Next { Nothing, Control, Items, Finish, Tick };
   using Lock = std::unique_lock<std::mutex>;
 
   void assign_executors();
+  void connect_interactive_steps();
+  void command_sources(const Command& command);
   void serve(Executor& executor);
+  static void sleep(Executor& executor, Lock& lock);
   Next next_for(const Node& node) const;
   std::unique_ptr<Task> start_task(Executor& executor);
   Task::Work take_work(Node& node, Next next);

@@ -31,6 +31,7 @@ void append(StageList& stages, Stages steps, bool on_device, bool is_fallback) {
   for (std::unique_ptr<Step>& step : steps) {
     auto stage = std::make_unique<Stage>();
     stage->traits = step->traits();
+    stage->interactive = dynamic_cast<InteractiveStep*>(step.get());
     stage->step = std::move(step);
     stage->on_device = on_device;
     stage->is_fallback = is_fallback;

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <string>
 
+#include "framelane/interactive_step.h"
 #include "framelane/join_step.h"
 #include "framelane/plan.h"
 #include "framelane/step.h"
@@ -32,6 +33,7 @@ struct Tally {
 /// A Step with its place in the plan.
 struct Stage {
   std::unique_ptr<Step> step;
+  InteractiveStep* interactive = nullptr;  ///< `step`, if it is one.
   StepTraits traits;
   size_t plan_step = 0;
   Tally* tally = nullptr;

@@ -13,6 +13,7 @@ from fake_devices import Devices
 from image_files import Folders
 from rtsp_server import Rig
 from tensor_files import Tensors
+from windows import Desktop
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("FRAMELANE_BIN") or REPOSITORY / "build/bin/framelane").resolve()
@@ -47,11 +48,31 @@ def framelane(program):
 
 
 @pytest.fixture(scope="session")
-def no_gpu_reason(framelane):
+def doctors_lines(framelane):
+    return framelane("doctor", check=False).stdout.splitlines()
+
+
+@pytest.fixture(scope="session")
+def no_gpu_reason(doctors_lines):
     """Why the program can use no GPU; None when it can."""
-    report = framelane("doctor", check=False).stdout
-    gpu = next(line for line in report.splitlines() if line.startswith("GPU:"))
+    gpu = next(line for line in doctors_lines if line.startswith("GPU:"))
     return gpu if gpu.split()[1] == "none" else None
+
+
+@pytest.fixture(scope="session")
+def no_renderer_reason(doctors_lines):
+    """Why Display cannot draw even offscreen; None when it can."""
+    display = next(line for line in doctors_lines if line.startswith("Display:"))
+    return display if display.split()[1] == "none" else None
+
+
+@pytest.fixture(scope="session")
+def desktop(no_renderer_reason):
+    """An X server of the tests' own."""
+    if no_renderer_reason:
+        pytest.skip(no_renderer_reason)
+    with contextlib.closing(Desktop()) as opened:
+        yield opened
 
 
 @pytest.fixture(params=["cpu", "cuda"])

@@ -117,6 +117,8 @@ def subject(request, framelane, described, inputs, tmp_path):
     elif rig.needs == "server":
         clip, relays = serving(inputs / "clip.mkv"), {"/m0": ["h264"], "/m1": ["h264"]}
         url = request.getfixturevalue("rig").server(files={"/clip": clip}, relays=relays).url("")
+    elif rig.needs == "desktop":
+        environment = request.getfixturevalue("desktop").environment
     elif rig.needs == "whisper":
         (tmp_path / "whisper.bin").symlink_to(request.getfixturevalue("model"))
 

@@ -69,17 +69,27 @@ Composite argus_camera() {
                  "Use WebCamSource for a Video4Linux camera, or RTSPClientSrc for a stream.");
 }
 
+Parts expand_renderer(const Properties& given) {
+  Values window{{"x", given.integer("x_offset")},
+                {"y", given.integer("y_offset")},
+                {"on_top", given.flag("displayOnTop")}};
+  for (const char* side : {"width", "height"}) {
+    if (given.integer(side) > 0) window[side] = given.integer(side);
+  }
+  return {part("display", "Display", window)};
+}
+
 Composite egl_renderer() {
-  return refused({.name = "EglRenderer",
-                  .tags = {"media:video"},
-                  .takes = {Image},
-                  .properties = {pixels_property("x_offset", "The window's left edge."),
-                                 pixels_property("y_offset", "The window's top edge."),
-                                 pixels_property("width", "The window's; 0 is automatic."),
-                                 pixels_property("height", "The window's; 0 is automatic."),
-                                 flag_property("displayOnTop", true, "Above other windows.")}},
-                 "Framelane has no display module",
-                 "Use VirtualCameraSink or RTSPPusher and a player, or VideoWriter for a file.");
+  return {.name = "EglRenderer",
+          .help = "Display, in a window at the given place.",
+          .tags = {"media:video"},
+          .takes = {Image},
+          .properties = {pixels_property("x_offset", "The window's left edge."),
+                         pixels_property("y_offset", "The window's top edge."),
+                         pixels_property("width", "The window's; 0 is automatic."),
+                         pixels_property("height", "The window's; 0 is automatic."),
+                         flag_property("displayOnTop", true, "Above other windows.")},
+          .expand = expand_renderer};
 }
 
 Parts expand_camera(const Properties& given) {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "framelane/frame.h"
+#include "framelane/presentation.h"
 #include "modules/video/av/library.h"
 
 namespace framelane::video {
@@ -36,6 +37,7 @@ struct Track {
   int streams_at_once = 1;  ///< How many its source interleaves, which share the cores.
   /// All the tracks whose packets may come beside these.
   std::vector<std::shared_ptr<const Track>> side_tracks;
+  std::shared_ptr<const ReplaySpan> replay;  ///< Set if its reader lingers.
 };
 
 /// Attached to each encoded frame, whose content is the packet's.

@@ -46,6 +46,31 @@ std::shared_ptr<const VideoOrigin> origin_of(const AVFrame& picture,
                   .transfer = picture.color_trc});
 }
 
+/// Left is what H.264 and its successors mean when they say nothing.
+ChromaSite chroma_site_of(const AVFrame& picture) {
+  if (picture.chroma_location == AVCHROMA_LOC_CENTER) return ChromaSite::Center;
+  return picture.chroma_location == AVCHROMA_LOC_TOPLEFT ? ChromaSite::TopLeft : ChromaSite::Left;
+}
+
+std::shared_ptr<const Presentation> presentation_of(const AVFrame& picture,
+                                                    const VideoOrigin& origin) {
+  const Track& track = *origin.track;
+  const bool is_turned = origin.orientation != track.orientation;
+  const double shape = 1.0 * picture.width / picture.height;
+  const auto* layout = av_pix_fmt_desc_get(static_cast<AVPixelFormat>(picture.format));
+  // The engine's own subsampling is centred. So is, most nearly, a site that has been turned.
+  const bool is_sited =
+      !is_turned && (picture.hw_frames_ctx != nullptr || layout->log2_chroma_w > 0);
+  auto shown = std::make_shared<Presentation>(
+      Presentation{.shape = is_turned && track.orientation >= 5 ? 1 / shape : shape,
+                   .pixel_aspect = origin.pixel_aspect.num > 0 ? av_q2d(origin.pixel_aspect) : 1,
+                   .orientation = origin.orientation,
+                   .chroma = is_sited ? chroma_site_of(picture) : ChromaSite::Center,
+                   .live = track.live});
+  if (track.replay) shown->replay = *track.replay;
+  return shown;
+}
+
 }  // namespace
 
 void StreamDecoder::decode(const Frame& frame, StepContext& context) {
@@ -109,7 +134,9 @@ void StreamDecoder::send(ShownPicture shown, StepContext& context) {
   }
   FrameData frame{.info = next_};
   next_.index += 1;
-  frame.attach(origin_of(*shown.picture, track_));
+  const auto origin = origin_of(*shown.picture, track_);
+  frame.attach(origin);
+  frame.attach(presentation_of(*shown.picture, *origin));
   const int orientation = track_->autorotate ? track_->orientation : 1;
   const DecodeHooks& hooks = settings_.hooks;
   if (hooks.annotate) frame.attach(hooks.annotate(*shown.picture, orientation, context));

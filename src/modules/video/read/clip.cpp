@@ -74,7 +74,8 @@ bool Clip::turn_round() {
     if (!covered.from_ns) throw_no_pictures();
     round_start_ns_ = *covered.from_ns;
   }
-  if (++round_ == options_.rounds) return false;
+  if (round_ + 1 == options_.rounds) return false;
+  round_ += 1;
 
   const int64_t from_ns = options_.range.from_ns.value_or(0);
   offset_ns_ += covered.to_ns.value_or(round_start_ns_ + demuxer_.duration_ns().value_or(0)) -

@@ -31,6 +31,7 @@ class Clip {
   Item next();
   /// Goes on from `time_ns`, within the range. The caller sends the Flush. Throws Error.
   void seek(int64_t time_ns);
+  ReplaySpan span() const { return {demuxer_.start_ns(), demuxer_.duration_ns()}; }
 
  private:
   void begin_run(std::optional<int64_t> from_ns);

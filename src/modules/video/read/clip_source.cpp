@@ -13,12 +13,17 @@ namespace {
 
 constexpr int kMostSoundInOneTurn = 64;
 
+std::string argument(const Command& command, const char* name) {
+  return command.arguments.has(name) ? to_string(command.arguments.values().at(name)) : "";
+}
+
 class ClipSource final : public Step {
  public:
   explicit ClipSource(ClipSourceOptions options) : options_(std::move(options)) {}
 
   StepTraits traits() const override {
-    const bool waits = options_.realtime || options_.inputs.is_pipe || !options_.inputs.files;
+    const bool waits =
+        options_.realtime || options_.linger || options_.inputs.is_pipe || !options_.inputs.files;
     return {.kind = waits ? StepKind::Blocking : StepKind::Serial, .cheap = !waits};
   }
 
@@ -35,24 +40,26 @@ class ClipSource final : public Step {
     for (size_t tried = 0; tried < streams_.size(); ++tried) {
       const Turn turn = take_turn(streams_.front());
       if (turn == Turn::Ended) {
-        streams_.pop_front();
+        retire_front();
         return true;
       }
       soonest = std::min(soonest, streams_.front().due);
       streams_.splice(streams_.end(), streams_, streams_.begin());
       if (turn == Turn::Sent) return true;
     }
-    if (streams_.empty()) return has_unopened();
+    if (streams_.empty() && lingering_.empty()) return has_unopened();
     Pacer::nap_towards(soonest);
     return true;
   }
 
   bool on_command(const Command& command, StepContext& context) override {
-    if (command.name != "seek") return false;
     context_ = &context;
-    const Properties& arguments = command.arguments;
-    const int64_t time_ns = parse_clock_time(
-        arguments.has("time") ? to_string(arguments.values().at("time")) : "", "time");
+    if (options_.linger && (command.name == "replay" || command.name == "release")) {
+      return obey_player(command);
+    }
+    if (command.name != "seek") return false;
+    const int64_t time_ns = parse_clock_time(argument(command, "time"), "time");
+    if (!lingering_.empty()) return replay(time_ns);
     if (options_.inputs.is_pipe) throw Error("E655", "cannot seek in a pipe", "Read from a file.");
     if (next_input_ == 0) first_seek_ns_ = time_ns;
     streams_.remove_if([&](Stream& stream) { return !seek(stream, time_ns); });
@@ -70,6 +77,34 @@ class ClipSource final : public Step {
     Pacer::Clock::time_point due;
   };
 
+  void retire_front() {
+    if (options_.linger && streams_.front().info.index > 0) {
+      lingering_.splice(lingering_.end(), streams_, streams_.begin());
+    } else {
+      streams_.pop_front();
+    }
+  }
+
+  bool obey_player(const Command& command) {
+    const std::string stream = argument(command, "stream");
+    if (!stream.empty() && stream != std::to_string(options_.first_stream)) return false;
+    if (command.name == "replay")
+      return replay(parse_clock_time(argument(command, "time"), "time"));
+    lingering_.clear();
+    return true;
+  }
+
+  /// As a new stream, so that steps with a memory, such as a tracker, start afresh.
+  bool replay(int64_t time_ns) {
+    for (const Stream& stream : streams_) context_->emit_event({EventKind::EndStream, stream.info});
+    streams_.splice(streams_.end(), lingering_);
+    for (const Stream& stream : streams_) {
+      context_->emit_event({EventKind::BeginStream, stream.info});
+    }
+    streams_.remove_if([&](Stream& stream) { return !seek(stream, time_ns); });
+    return true;
+  }
+
   bool has_unopened() const {
     const PictureBudget& budget = options_.clip.budget;
     return next_input_ < options_.inputs.size() && (!budget || *budget > 0);
@@ -83,6 +118,7 @@ class ClipSource final : public Step {
                            .source = std::make_shared<Source>(inputs.source(position))}};
     try {
       stream.clip = std::make_unique<Clip>(demuxer_options(position), options_.clip);
+      if (span_) *span_ = stream.clip->span();
       if (first_seek_ns_ && std::cmp_less(position, options_.streams)) {
         stream.clip->seek(*first_seek_ns_);
       }
@@ -110,6 +146,7 @@ class ClipSource final : public Step {
     };
     file.adjust_track = [this](Track& track) {
       track.autorotate = options_.autorotate;
+      track.replay = span_;
       track.streams_at_once = options_.streams;
       // The other pictures are hidden here, so the decoder has none to leave out.
       track.frame_rate = av_div_q(track.frame_rate, {options_.clip.every, 1});
@@ -176,6 +213,9 @@ class ClipSource final : public Step {
   const ClipSourceOptions options_;
   StepContext* context_ = nullptr;  // Of the call in progress.
   std::list<Stream> streams_;       // The one whose turn it is comes first.
+  std::list<Stream> lingering_;     // At its end, and waiting for a command.
+  const std::shared_ptr<ReplaySpan> span_ =
+      options_.linger ? std::make_shared<ReplaySpan>() : nullptr;
   size_t next_input_ = 0;
   bool has_just_opened_ = false;
   std::optional<int64_t> first_seek_ns_;

@@ -13,11 +13,12 @@ struct ClipSourceOptions {
   bool sound = true;
   bool autorotate = true;
   bool realtime = false;
+  bool linger = false;         ///< For one file that can be sought in, and is played once.
   double timeout_seconds = 0;  ///< For a web server that stays silent.
 };
 
 /// Sends each input as a stream, taking a picture from each open one in turn. Knows the command
-/// `seek`.
+/// `seek`, and if it lingers those of framelane/presentation.h.
 std::unique_ptr<Step> make_clip_source(ClipSourceOptions options);
 
 }  // namespace framelane::video

@@ -73,7 +73,7 @@ std::shared_ptr<Track> with_parameters(const Track& video, AvParameters paramete
   return std::make_shared<Track>(Track{std::move(parameters), video.time_base, video.frame_rate,
                                        video.metadata, video.orientation, video.autorotate,
                                        video.live, video.backwards, video.every,
-                                       video.streams_at_once, video.side_tracks});
+                                       video.streams_at_once, video.side_tracks, video.replay});
 }
 
 }  // namespace framelane::video

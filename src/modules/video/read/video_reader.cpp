@@ -107,6 +107,8 @@ std::unique_ptr<Step> make_file_reader(const StepSetup& setup) {
   const Properties& properties = setup.properties;
   const auto& inputs = *std::static_pointer_cast<const VideoInputs>(setup.facts.state);
   ClipOptions clip = clip_options(properties);
+  const bool lingers =
+      properties.flag("linger") && inputs.size() == 1 && !inputs.is_pipe && clip.rounds == 1;
   if (setup.frame_limit) clip.budget = std::make_shared<uint64_t>(*setup.frame_limit);
   return make_clip_source({.inputs = inputs,
                            .clip = std::move(clip),
@@ -115,6 +117,7 @@ std::unique_ptr<Step> make_file_reader(const StepSetup& setup) {
                            .sound = properties.flag("audio"),
                            .autorotate = properties.flag("autorotate"),
                            .realtime = properties.flag("realtime"),
+                           .linger = lingers,
                            .timeout_seconds = properties.number("timeout")});
 }
 
@@ -150,6 +153,9 @@ std::vector<PropertySpec> properties() {
        .default_value = std::string("1"),
        .help = "How many times to play each file; 0, true or endless plays it for ever."},
       flag_property("realtime", false, "Send the pictures at the pace of their timestamps."),
+      flag_property(
+          "linger", false,
+          "Let a Display seek: wait at the end of a single file until it has been shown."),
       {.name = "streams",
        .type = PropertyType::Int,
        .key_class = KeyClass::Derived,
