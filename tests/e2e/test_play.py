@@ -153,7 +153,7 @@ def test_an_rtsp_stream(play, rig, tmp_path):
 
 def test_the_pose_tracking_example(play, shared, tmp_path):
     video = shared / "data/tracking/video/one-by-one-person-detection.mp4"
-    ffmpeg("-ss", 86, "-i", video, "-frames:v", 4, "-crf", 10, tmp_path / "people.mp4")
+    ffmpeg("-ss", 85, "-i", video, "-frames:v", 4, "-crf", 10, tmp_path / "people.mp4")
     model = shared / "data/models/movenet_multipose_heads.onnx"
     player = play(EXAMPLE, f"--set=detect.model={model}", "--hold", "--set=display.width=768")
     written = tmp_path / "out/track_video/annotated.mp4"

@@ -61,7 +61,7 @@ Screen::Screen(const StepSetup& setup, CaptureGuard guard)
     renderer_ = render::make_vulkan_renderer(options);
   } catch (const render::RenderError& error) {
     throw Error("E831", fmt::format("cannot draw with Vulkan: {}", error.what()),
-                "Install your GPU's Vulkan driver, or mesa-vulkan-drivers to draw on the CPU.");
+                "docs/renderer.md says what is needed.");
   }
 }
 
