@@ -75,6 +75,19 @@ def test_a_step_back_crosses_a_gap_in_time(play, tmp_path):
     assert player.end() == 0
 
 
+def test_a_truncated_video_can_be_sought_in_and_is_reported_once(play, tmp_path):
+    clip = make_clip(tmp_path / "cut.mkv", "-g", 5, size=SIZE, frames=60)
+    clip.write_bytes(clip.read_bytes()[: clip.stat().st_size // 2])
+    player = play("cut.mkv", "--paused")
+    for _ in range(2):
+        player.wait_until(lambda: "0:00.000" in player.title)
+        player.press("Up")
+        player.wait_until(lambda: "0:00.000" not in player.title)
+        player.press("Home")
+    player.press("q")
+    assert player.end() == 2 and player.log.count("E653") == 1
+
+
 def test_it_ends_with_the_video_or_holds_its_last_picture(framelane, desktop, play, tmp_path):
     clip = make_clip(tmp_path / "clip.webm", "-c:v", "libvpx-vp9", size=SIZE, frames=10)
     result = framelane("play", clip, "--stats=-", env=desktop.environment)

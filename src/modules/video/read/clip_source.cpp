@@ -75,6 +75,7 @@ class ClipSource final : public Step {
     Pacer pacer;
     std::optional<Packet> waiting;
     Pacer::Clock::time_point due;
+    bool has_failed = false;  // Each replay would meet the same cut.
   };
 
   void retire_front() {
@@ -167,7 +168,7 @@ class ClipSource final : public Step {
         if (is_video || ++sound == kMostSoundInOneTurn) return Turn::Sent;
       }
     } catch (const Error&) {
-      fail(stream);
+      if (!std::exchange(stream.has_failed, true)) fail(stream);
     }
     context_->emit_event({EventKind::EndStream, stream.info});
     return Turn::Ended;
