@@ -18,6 +18,7 @@ BACKENDS = {
     "nv12": "NV12DirectBackend",
     "rgba": "RGBASurfaceBackend",
 }
+BACKENDS_ON = {"cpu": BACKENDS, "cuda": BACKENDS | {"yuv420p": "YUV420PDirectBackend"}}
 
 
 @pytest.fixture(autouse=True)
@@ -103,7 +104,7 @@ def test_decoded_video_reaches_each_backend_where_it_is(draw, tmp_path, device, 
         assert_close(drawn, as_ffmpeg_shows(clip))
     counts = draw.step["counts"]
     assert draw.step["device"] == device
-    assert counts[BACKENDS[layout]] == counts["shown"] == 12
+    assert counts[BACKENDS_ON[device][layout]] == counts["shown"] == 12
     assert counts.get("uploaded_by_vulkan", 0) == (12 if device == "cpu" else 0)
     assert total(draw.stats, "raw_downloads") == total(draw.stats, "raw_uploads") == 0
 
@@ -119,10 +120,10 @@ def test_the_colour_tags_count(draw, tmp_path, matrix, levels, site):
     assert_close(draw("VideoReader path=clip.mp4"), as_ffmpeg_shows(clip, name, levels, site))
 
 
-def test_ten_bits_stay_yuv(draw, tmp_path):
+def test_ten_bits_stay_yuv(draw, tmp_path, device):
     clip = make_clip(tmp_path / "clip.mp4", "-pix_fmt", "yuv420p10le", frames=2)
     assert_close(draw("VideoReader path=clip.mp4"), as_ffmpeg_shows(clip), levels=4)
-    assert draw.step["counts"]["YUV420PUploadBackend"] == 2
+    assert draw.step["counts"][BACKENDS_ON[device]["yuv420p"]] == 2
 
 
 def test_hdr_is_tone_mapped(draw, tmp_path):
@@ -232,5 +233,6 @@ def test_the_benchmark_checks_each_backend(framelane, device):
     peers = ["--no-peers"] if device == "cpu" else []
     results = json.loads(framelane("bench", *arguments, *peers, env=NO_SCREEN).stdout)
     assert [result["must"]["rate"] for result in results][-3:] == [500] * 3
-    assert {result["rows"][0]["note"] for result in results} == set(BACKENDS.values())
+    backends = {*BACKENDS.values(), *BACKENDS_ON[device].values()}
+    assert {result["rows"][0]["note"] for result in results} == backends
     assert all(check["passed"] for result in results for check in result["checks"])

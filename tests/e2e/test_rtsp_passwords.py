@@ -90,7 +90,8 @@ def test_mistakes(framelane, tmp_path, args):
         f'"rtspURL": "{URL}" "password": "{SECRET}"',
         f'"rtspURL": "{URL}", "password": "hunter\\gatherer"',
         f'"rtspURL": "{URL}", "password": {SECRET}',
-        f'"rtspURL": ["{URL}"]',
+        f'"rtspURL": ["{URL}", 1]',
+        f'"rtspURL": ["{URL}", "{URL}"], "useTCP": 7',
         f'"{URL}": true',
     ],
 )
