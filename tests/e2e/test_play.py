@@ -1,5 +1,6 @@
 """`framelane play` in a real window, driven by its keys and judged by the X server's pixels."""
 
+import contextlib
 import json
 import os
 import signal
@@ -11,7 +12,7 @@ from PIL import Image
 from rtsp_server import H264, serving
 from test_display import HEIGHT, NO_SCREEN, WIDTH, as_ffmpeg_shows, assert_close, rgb
 from video_files import ffmpeg, frame_times, make_clip
-from windows import SCREEN, Player
+from windows import SCREEN, Desktop, Player
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples/track_video.json"
 SIZE = f"{WIDTH}x{HEIGHT}"
@@ -124,14 +125,27 @@ def test_a_photo_stays_through_resizing_full_screen_and_screenshots(play, deskto
     assert_close(rgb(tmp_path / "a photo!-002.png"), widened, levels=0)
 
 
-@pytest.mark.parametrize("ending", ["close", "interrupt"])
-def test_ending_early_finishes_the_other_branches(play, tmp_path, ending):
+@pytest.mark.parametrize("ending", ["close", "interrupt", "windowclose", "windowkill"])
+def test_ending_early_finishes_the_other_branches(play, desktop, tmp_path, ending):
     make_clip(tmp_path / "clip.mp4", size=SIZE, frames=30)
     player = play("VideoReader path=clip.mp4 loop=0 ! Flip ! VideoWriter path=out.mp4", "--paused")
     player.wait_until(lambda: "0:00.000" in player.title)
-    player.press(CLOSE) if ending == "close" else player.process.send_signal(signal.SIGINT)
-    assert player.end() == 0
+    if ending == "close":
+        player.press(CLOSE)
+    elif ending == "interrupt":
+        player.process.send_signal(signal.SIGINT)
+    else:
+        desktop.xdotool(ending, player.window)
+    assert player.end() == 0 and ("W838" in player.log) == ending.startswith("window")
     assert len(frame_times(tmp_path / "out.mp4")) >= player.counts()["shown"] == 1
+
+
+def test_it_plays_after_the_window_manager_has_died(framelane, desktop, tmp_path):
+    clip = make_clip(tmp_path / "clip.mp4", size=SIZE, frames=2)
+    with contextlib.closing(Desktop()) as bare:
+        bare.manager.kill()
+        bare.manager.wait()
+        assert framelane("play", clip, env=bare.environment).stderr == ""
 
 
 def test_the_window_answers_while_its_source_stalls(play, tmp_path):

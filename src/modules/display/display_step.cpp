@@ -166,6 +166,14 @@ class DisplayStep final : public InteractiveStep {
     polled_at_ = now;
     if (context.stop_requested() && (sync_ || window_ != nullptr)) return close();
     if (window_ == nullptr) return;
+    if (window_->is_gone()) {
+      context.report(
+          {.severity = Severity::Warning,
+           .code = "W838",
+           .message = "the window was destroyed or its display was lost, so the run ends",
+           .fix = "To run without a window, leave out the Display or set offscreen=true."});
+      return act(Action::Quit, context);
+    }
     for (const Action action : window_->poll()) {
       if (!is_closed_) act(action, context);
     }

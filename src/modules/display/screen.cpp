@@ -39,6 +39,16 @@ auto or_abort(const Call& call) {
   }
 }
 
+/// A window can vanish at any time, which is no failure of the renderer.
+template <class Call>
+void present(const Window* window, const Call& call) {
+  try {
+    or_abort(call);
+  } catch (const FatalError&) {
+    if (window == nullptr || !window->is_gone()) throw;
+  }
+}
+
 }  // namespace
 
 Screen::Screen(const StepSetup& setup, CaptureGuard guard)
@@ -119,7 +129,7 @@ void Screen::draw(const Frame& frame, StepContext& context) {
   const bool is_settling = frames_of_format_ < kSettlingFrames;
   frames_of_format_ += is_settling ? 1 : 0;
   const auto pause = is_settling ? pause_captures() : nullptr;
-  or_abort([&] { renderer_->render(view); });
+  present(window(), [&] { renderer_->render(view); });
 
   context.count_named("shown", 1);
   context.count_named(renderer_->statistics().backend, 1);
@@ -145,7 +155,8 @@ Frame Screen::downloaded(const Frame& frame, StepContext& context) {
 void Screen::refresh() {
   if (!window_->is_open()) return;
   const bool is_damaged = window_->take_damage();
-  if (resize(window_->size_in_pixels()) || is_damaged) or_abort([&] { renderer_->redraw(); });
+  if (resize(window_->size_in_pixels()) || is_damaged)
+    present(window(), [&] { renderer_->redraw(); });
 }
 
 render::Screenshot Screen::screenshot() {

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "framelane/diagnostic.h"
+#include "modules/display/x11_faults.h"
 
 namespace framelane::display {
 namespace {
@@ -45,7 +46,8 @@ void start_glfw() {
   if (std::getenv("DISPLAY") == nullptr && std::getenv("WAYLAND_DISPLAY") == nullptr) {
     throw no_display("DISPLAY is not set");
   }
-  if (glfwInit() != GLFW_TRUE) throw no_display(last_complaint());
+  if (x11::is_connection_lost()) throw no_display("the connection to it was lost");
+  if (!x11::init_glfw()) throw no_display(last_complaint());
 }
 
 /// The one under the middle of the window.
@@ -93,7 +95,11 @@ Window::Window(const WindowOptions& options) : options_(options) {
   glfwSetWindowRefreshCallback(handle_, [](GLFWwindow* handle) { of(handle).is_damaged_ = true; });
 }
 
-Window::~Window() { glfwDestroyWindow(handle_); }
+Window::~Window() {
+  if (!x11::is_connection_lost()) glfwDestroyWindow(handle_);
+}
+
+bool Window::is_gone() const { return x11::is_gone(handle_); }
 
 Window& Window::of(GLFWwindow* handle) {
   return *static_cast<Window*>(glfwGetWindowUserPointer(handle));
@@ -117,7 +123,7 @@ render::VulkanWindow Window::for_vulkan() const {
 
 render::Size Window::room() {
   render::Size area;
-  if (GLFWmonitor* monitor = glfwGetPrimaryMonitor()) {
+  if (GLFWmonitor* monitor = x11::is_connection_lost() ? nullptr : glfwGetPrimaryMonitor()) {
     glfwGetMonitorWorkarea(monitor, nullptr, nullptr, &area.width, &area.height);
   }
   if (area.width <= 0 || area.height <= 0) return {1280, 720};
@@ -125,6 +131,7 @@ render::Size Window::room() {
 }
 
 void Window::open(render::Size size) {
+  if (is_gone()) return;
   if (is_full_screen()) {
     windowed_.size = size;
     return;
@@ -139,17 +146,20 @@ void Window::open(render::Size size) {
 }
 
 void Window::hide() {
+  if (is_gone()) return;
   if (is_full_screen()) toggle_full_screen();
   glfwHideWindow(handle_);
 }
 
 void Window::set_title(const std::string& title) {
-  if (std::exchange(title_, title) != title) glfwSetWindowTitle(handle_, title.c_str());
+  if (std::exchange(title_, title) != title && !is_gone())
+    glfwSetWindowTitle(handle_, title.c_str());
 }
 
 bool Window::is_full_screen() const { return glfwGetWindowMonitor(handle_) != nullptr; }
 
 void Window::toggle_full_screen() {
+  if (is_gone()) return;
   auto& [x, y, size] = windowed_;
   if (is_full_screen()) {
     return glfwSetWindowMonitor(handle_, nullptr, x, y, size.width, size.height, GLFW_DONT_CARE);
@@ -163,14 +173,15 @@ void Window::toggle_full_screen() {
 }
 
 std::vector<Action> Window::poll() {
-  glfwPollEvents();
+  if (!x11::is_connection_lost()) glfwPollEvents();
   return std::exchange(actions_, {});
 }
 
 render::Size Window::size_in_pixels() const {
   render::Size size;
-  glfwGetFramebufferSize(handle_, &size.width, &size.height);
-  return size;
+  if (!is_gone()) glfwGetFramebufferSize(handle_, &size.width, &size.height);
+  // GLFW gives any size at all for a window that has gone meanwhile.
+  return is_gone() ? render::Size{} : size;
 }
 
 bool Window::take_damage() { return std::exchange(is_damaged_, false); }

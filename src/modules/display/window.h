@@ -46,6 +46,8 @@ class Window {
   static render::Size room();
 
   bool is_open() const { return is_open_; }
+  /// Whether another program has destroyed it, or its display is lost. Calls then do nothing.
+  bool is_gone() const;
   /// Shows the window, or gives it another size unless it fills the screen.
   void open(render::Size size);
   void hide();
