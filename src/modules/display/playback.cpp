@@ -19,8 +19,11 @@ constexpr auto kLongestFreeze = 100ms;
 /// Timestamps that are further apart are a jump, and not a wait.
 constexpr nanoseconds kLongestWait = 10s;
 constexpr nanoseconds kLongestPicture = 24h;
-/// A live picture is shown this long after its time, which evens out the network.
-constexpr nanoseconds kLiveDelay = 80ms;
+/// A live picture is shown some time after its timestamp, which evens out the network and the
+/// bursts that B-frames come in. That delay grows to fit a late picture, and shrinks with each one.
+constexpr nanoseconds kShortestLiveDelay = 80ms;
+constexpr nanoseconds kLongestLiveDelay = 500ms;
+constexpr nanoseconds kLiveCatchUp = 1ms;
 constexpr nanoseconds kShortestLead = 100ms;
 /// A key that is held down gets no further ahead than this.
 constexpr size_t kMostRequests = 8;
@@ -32,12 +35,6 @@ bool has_time(const FrameInfo& picture) {
 /// As a double, which cannot overflow.
 double nanoseconds_between(int64_t earlier, int64_t later) {
   return static_cast<double>(later) - static_cast<double>(earlier);
-}
-
-/// Live sources stamp their pictures with the time of day.
-double age_ns(const FrameInfo& picture) {
-  const nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
-  return nanoseconds_between(picture.timestamp_ns, now.count());
 }
 
 }  // namespace
@@ -56,6 +53,16 @@ Playback::Time Playback::due() const {
   const bool follows = next.stream == before.stream && gap > 0 &&
                        gap <= static_cast<double>(length_of(before) + kLongestWait.count());
   return reference_->at + nanoseconds(follows ? std::llround(gap) : length_of(before));
+}
+
+void Playback::schedule_live(double age_ns, Time now) {
+  live_delay_ns_ =
+      std::max<double>(live_delay_ns_ - kLiveCatchUp.count(), kShortestLiveDelay.count());
+  if (age_ns <= kLongestLiveDelay.count()) live_delay_ns_ = std::max(live_delay_ns_, age_ns);
+  // A time that is well ahead comes from another clock, and is not waited for.
+  const bool is_ahead = age_ns < -3 * kShortestLiveDelay.count();
+  live_due_ =
+      now + nanoseconds(is_ahead ? 0 : std::llround(std::max(live_delay_ns_ - age_ns, -1e9)));
 }
 
 /// A paused live source is not held up, since it may also be recording.
@@ -79,14 +86,11 @@ bool Playback::offer(Frame frame, Time now) {
   }
   const bool drops = next_ && pass_next(now) && !paused_;
   const auto* presentation = frame->find<Presentation>();
-  const double age = age_ns(frame->info);
+  const nanoseconds time_of_day = options_.time_of_day().time_since_epoch();
+  const double age = nanoseconds_between(frame->info.timestamp_ns, time_of_day.count());
   is_live_ = presentation != nullptr && presentation->live;
   is_live_ |= presentation == nullptr && std::abs(age) < kLongestWait.count();
-  if (is_live_) {
-    // A time that is well ahead comes from another clock, and is not waited for.
-    const double wait = std::max(kLiveDelay.count() - age, -1e9);
-    live_due_ = now + nanoseconds(wait <= 4 * kLiveDelay.count() ? std::llround(wait) : 0);
-  }
+  if (is_live_) schedule_live(age, now);
   replay_ = presentation != nullptr ? presentation->replay : std::nullopt;
   if (!origin_ns_) origin_ns_ = replay_ ? replay_->start_ns : frame->info.timestamp_ns;
   has_ended_ = false;

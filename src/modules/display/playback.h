@@ -10,8 +10,8 @@
 
 namespace framelane::display {
 
-/// Decides which picture is shown when: pace, pause, steps and seeks. It draws nothing and reads no
-/// clock. It holds one picture ahead, and gives up a late one only for a newer one.
+/// Decides which picture is shown when: pace, pause, steps and seeks. It draws nothing and is told
+/// the time. It holds one picture ahead, and gives up a late one only for a newer one.
 class Playback {
  public:
   using Clock = std::chrono::steady_clock;
@@ -23,6 +23,9 @@ class Playback {
     std::optional<bool> hold;  ///< Unset keeps only a picture with no time.
     int64_t interval_ns = 0;   ///< Of a picture with no time.
     std::function<void(Command)> command_sources;
+    /// Live sources stamp their pictures with this.
+    std::function<std::chrono::system_clock::time_point()> time_of_day =
+        std::chrono::system_clock::now;
   };
 
   struct Request {
@@ -80,6 +83,7 @@ class Playback {
 
   int64_t length_of(const FrameInfo& picture) const;
   Time due() const;
+  void schedule_live(double age_ns, Time now);
   bool may_skip_next(Time now) const;
   Frame pass_next(Time now);
   void serve_requests(Time now);
@@ -101,6 +105,7 @@ class Playback {
   std::optional<Reference> reference_;
   Time drawn_at_;
   Time live_due_;
+  double live_delay_ns_ = 0;
   Frame chosen_;  // By a step or a seek, to be shown at once.
   Frame next_;
   std::optional<Seek> seek_;

@@ -1,3 +1,7 @@
+if(TARGET framelane-display-parts)
+  framelane_add_test(playback SOURCES playback_test.cpp LIBRARIES framelane-display-parts)
+endif()
+
 if(NOT TARGET framelane-display-cuda)
   return()
 endif()
