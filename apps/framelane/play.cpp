@@ -58,7 +58,9 @@ bool names_photos(const std::string& source) {
   }
   // A run of JPEG pictures starts as one of them does.
   if (lower_case(io::split_path(source).extension).starts_with("mjp")) return false;
-  return !io::sniff_image_file(source, kSniffedBytes).codec.empty();
+  const std::string_view codec = io::sniff_image_file(source, kSniffedBytes).codec;
+  // Only the video reader decodes GIF.
+  return !codec.empty() && codec != "gif";
 }
 
 Graph reading(const std::string& source) {

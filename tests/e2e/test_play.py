@@ -104,6 +104,18 @@ def test_it_ends_with_the_video_or_holds_its_last_picture(framelane, desktop, pl
     assert player.end() == 0
 
 
+def test_a_gif_plays_as_a_video(framelane, desktop, tmp_path):
+    ffmpeg("-f", "lavfi", "-i", f"testsrc2=s={SIZE}:r=10", "-frames:v", 3, tmp_path / "a.gif")
+    result = framelane("play", tmp_path / "a.gif", "--stats=-", env=desktop.environment)
+    counts = json.loads(result.stdout)["steps"][-1]["counts"]
+    assert counts["shown"] + counts.get("dropped", 0) == 3
+
+
+def test_a_tiny_picture_gets_a_window_that_can_be_used(play, tmp_path):
+    Image.new("RGB", (2, 1), "red").save(tmp_path / "dot.png")
+    play("dot.png").wait_for_picture(np.full((64, 128, 3), (255, 0, 0)), levels=0)
+
+
 def test_a_photo_stays_through_resizing_full_screen_and_screenshots(play, desktop, tmp_path):
     pixels = np.random.default_rng(3).integers(0, 256, (HEIGHT, WIDTH, 3), np.uint8)
     Image.fromarray(pixels).save(tmp_path / "a photo!.png")
@@ -117,6 +129,11 @@ def test_a_photo_stays_through_resizing_full_screen_and_screenshots(play, deskto
     player.press("f")
     player.wait_for_picture(np.asarray(Image.fromarray(pixels).resize(SCREEN, Image.BILINEAR)))
     player.press("Escape")
+    player.wait_for_picture(widened, levels=0)
+
+    player.press("--delay", 0, *["f"] * 6)
+    player.press("space")
+    player.wait_until(lambda: "paused" in player.title)
     player.wait_for_picture(widened, levels=0)
 
     player.press("s", "Left", "Escape")

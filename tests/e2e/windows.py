@@ -48,7 +48,12 @@ class Desktop:
     def close(self):
         for process in (self.manager, self.server):
             process.terminate()
-            process.communicate()
+            try:
+                process.wait(5)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                process.wait()
+            process.stdout.close()
 
 
 class Player:

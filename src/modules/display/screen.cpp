@@ -13,6 +13,7 @@ namespace framelane::display {
 namespace {
 
 constexpr render::Size kEmptySize{640, 360};
+constexpr int kShortestWindowSide = 128;
 /// More than a renderer keeps in flight, so by then it has made all that a new format needs.
 constexpr int kSettlingFrames = 8;
 
@@ -85,7 +86,10 @@ render::Size Screen::size_for(render::Size picture) const {
   if (asked_.width > 0) return scaled(picture, 1.0 * asked_.width / picture.width);
   if (asked_.height > 0) return scaled(picture, 1.0 * asked_.height / picture.height);
   const render::Size room = window_ ? Window::room() : render::Size{kLongestSide, kLongestSide};
-  return scaled(picture, std::min({1.0, 1.0 * room.width / picture.width,
+  // A window the size of an icon could be neither found nor closed.
+  const int longer_side = std::max(picture.width, picture.height);
+  const int wanted = window_ ? (kShortestWindowSide + longer_side - 1) / longer_side : 1;
+  return scaled(picture, std::min({1.0 * wanted, 1.0 * room.width / picture.width,
                                    1.0 * room.height / picture.height}));
 }
 

@@ -82,6 +82,7 @@ Window::Window(const WindowOptions& options) : options_(options) {
   if (handle_ == nullptr) throw no_display(last_complaint());
   glfwSetWindowUserPointer(handle_, this);
   glfwSetKeyCallback(handle_, [](GLFWwindow* handle, int key, int, int change, int modifiers) {
+    of(handle).is_key_held_ = change == GLFW_REPEAT;
     const bool is_toggle = key == GLFW_KEY_SPACE || key == GLFW_KEY_F11 || key == GLFW_KEY_ESCAPE;
     if (change == GLFW_PRESS || (change == GLFW_REPEAT && !is_toggle)) {
       of(handle).on_key(key, modifiers);
@@ -109,7 +110,7 @@ render::VulkanWindow Window::for_vulkan() const {
   uint32_t count = 0;
   const char** names = glfwGetRequiredInstanceExtensions(&count);
   if (names == nullptr) {
-    throw render::RenderError("no Vulkan driver can draw in a window: " + last_complaint());
+    throw render::RenderError("no Vulkan driver is installed that can draw in a window");
   }
   return {{names, names + count}, [handle = handle_](void* instance) {
             VkSurfaceKHR surface = VK_NULL_HANDLE;
@@ -160,15 +161,18 @@ bool Window::is_full_screen() const { return glfwGetWindowMonitor(handle_) != nu
 
 void Window::toggle_full_screen() {
   if (is_gone()) return;
-  auto& [x, y, size] = windowed_;
+  const auto& [x, y, size] = windowed_;
   if (is_full_screen()) {
     return glfwSetWindowMonitor(handle_, nullptr, x, y, size.width, size.height, GLFW_DONT_CARE);
   }
-  glfwGetWindowPos(handle_, &x, &y);
-  glfwGetWindowSize(handle_, &size.width, &size.height);
-  GLFWmonitor* monitor = monitor_at(x + size.width / 2, y + size.height / 2);
+  Bounds now;
+  glfwGetWindowPos(handle_, &now.x, &now.y);
+  glfwGetWindowSize(handle_, &now.size.width, &now.size.height);
+  GLFWmonitor* monitor = monitor_at(now.x + now.size.width / 2, now.y + now.size.height / 2);
   const GLFWvidmode* mode = monitor != nullptr ? glfwGetVideoMode(monitor) : nullptr;
   if (mode == nullptr) return;
+  // The window manager may not yet have undone the last full screen.
+  if (now.size != render::Size{mode->width, mode->height} || size.width == 0) windowed_ = now;
   glfwSetWindowMonitor(handle_, monitor, 0, 0, mode->width, mode->height, mode->refreshRate);
 }
 
@@ -198,7 +202,9 @@ void Window::on_key(int key, int modifiers) {
 void Window::on_character(unsigned int character) {
   if (character >= 'A' && character <= 'Z') character += 'a' - 'A';
   const auto* bound = std::ranges::find(kCharacters, static_cast<int>(character), &Binding::first);
-  if (bound != std::end(kCharacters)) actions_.push_back(bound->second);
+  if (bound == std::end(kCharacters)) return;
+  const bool repeats = bound->second == Action::StepForward || bound->second == Action::StepBack;
+  if (repeats || !is_key_held_) actions_.push_back(bound->second);
 }
 
 }  // namespace framelane::display

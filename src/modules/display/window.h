@@ -76,6 +76,7 @@ class Window {
   GLFWwindow* handle_ = nullptr;
   bool is_open_ = false;
   bool is_damaged_ = false;
+  bool is_key_held_ = false;  // The latest key is repeating, and so is the character that follows.
   std::string title_;
   Bounds windowed_;  // To come back to from the full screen.
   std::vector<Action> actions_;
