@@ -10,6 +10,7 @@
 #include <deque>
 #include <utility>
 
+#include "core/clock_text.h"
 #include "framelane/log.h"
 
 namespace framelane::cli {
@@ -47,10 +48,8 @@ size_t terminal_columns() {
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
-std::string clock_text(double seconds) {
-  const auto whole = static_cast<int64_t>(std::min(seconds + 0.5, 1e9));
-  if (whole < 3600) return fmt::format("{}:{:02}", whole / 60, whole % 60);
-  return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
+std::string rounded_time(double seconds) {
+  return clock_text(static_cast<int64_t>(std::min(seconds + 0.5, 1e9)));
 }
 
 std::string progress_text(const Progress& progress, double rate, size_t columns) {
@@ -62,7 +61,7 @@ std::string progress_text(const Progress& progress, double rate, size_t columns)
   const auto remaining = static_cast<double>(total - progress.done);
   std::string figures =
       fmt::format("{:3}%  {}/{}  {}  {} left", static_cast<int>(fraction * 100), progress.done,
-                  total, speed, rate > 0 ? clock_text(remaining / rate) : "-:--");
+                  total, speed, rate > 0 ? rounded_time(remaining / rate) : "-:--");
   const size_t taken = figures.size() + std::string_view("[] ").size();
   if (taken >= columns) return figures;
   const size_t cells = std::min(kBarCells, columns - taken);

@@ -38,4 +38,10 @@ inline PropertySpec derived_property(std::string name, PropertyType type, std::s
           .help = std::move(help)};
 }
 
+/// `spec`, as one that may change between frames.
+inline PropertySpec live(PropertySpec spec) {
+  spec.key_class = KeyClass::Runtime;
+  return spec;
+}
+
 }  // namespace framelane

@@ -160,11 +160,6 @@ PropertySpec required(PropertySpec spec) {
   return spec;
 }
 
-PropertySpec live(PropertySpec spec) {
-  spec.key_class = KeyClass::Runtime;
-  return spec;
-}
-
 PropertySpec quality_property() { return integer_property("quality", 90, 1, 100, "Of the JPEG."); }
 
 PropertySpec image_type_property(const std::vector<std::string>& more) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/property_specs.h"
 #include "framelane/module.h"
 
 namespace framelane::aprapipes {
@@ -44,7 +45,6 @@ PropertySpec number_property(std::string name, double usual, double min, double 
 PropertySpec choice_property(std::string name, std::vector<std::string> choices, std::string help,
                              Value usual = {});
 PropertySpec required(PropertySpec spec);
-PropertySpec live(PropertySpec spec);
 PropertySpec quality_property();
 /// The required `imageType`: ApraPipes' names of pixel formats, which Convert understands too.
 PropertySpec image_type_property(const std::vector<std::string>& more = {});

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/clock_text.h"
 #include "framelane/interactive_step.h"
 #include "framelane/log.h"
 #include "modules/display/picture_file.h"
@@ -30,12 +31,9 @@ std::optional<bool> optional_flag(const Properties& properties, const char* name
 }
 
 /// Such as `1:05`, `1:05.040` or `2:01:05`.
-std::string clock_text(int64_t time_ns, bool exact) {
+std::string position_text(int64_t time_ns, bool exact) {
   const int64_t milliseconds = (time_ns + 500'000) / 1'000'000;
-  const int64_t seconds = milliseconds / 1000;
-  const std::string text = seconds < 3600 ? fmt::format("{}:{:02}", seconds / 60, seconds % 60)
-                                          : fmt::format("{}:{:02}:{:02}", seconds / 3600,
-                                                        seconds / 60 % 60, seconds % 60);
+  const std::string text = clock_text(milliseconds / 1000);
   return exact ? fmt::format("{}.{:03}", text, milliseconds % 1000) : text;
 }
 
@@ -225,9 +223,9 @@ class DisplayStep final : public InteractiveStep {
                         : shown && shown->source ? shown->source->name
                                                  : "Framelane";
     if (const auto position_ns = playback_.position_ns()) {
-      title += " - " + clock_text(*position_ns, playback_.is_paused());
+      title += " - " + position_text(*position_ns, playback_.is_paused());
       if (const auto length_ns = playback_.length_ns())
-        title += " / " + clock_text(*length_ns, false);
+        title += " / " + position_text(*length_ns, false);
     }
     window_->set_title(playback_.is_paused() ? title + " (paused)" : title);
   }

@@ -42,11 +42,6 @@ void take_records(ModuleSchema& schema, std::string pin) {
   inputs.push_back(std::move(second));
 }
 
-PropertySpec live(PropertySpec spec) {
-  spec.key_class = KeyClass::Runtime;
-  return spec;
-}
-
 PropertySpec text_property(std::string name, std::string usual, std::string help) {
   return {.name = std::move(name), .default_value = std::move(usual), .help = std::move(help)};
 }

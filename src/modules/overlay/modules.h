@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/property_specs.h"
 #include "framelane/schema.h"
 #include "modules/overlay/backend.h"
 
@@ -28,7 +29,6 @@ ModuleSchema picture_schema(std::string name, std::string help, std::vector<std:
 /// describes.
 void take_records(ModuleSchema& schema, std::string pin);
 
-PropertySpec live(PropertySpec spec);
 PropertySpec text_property(std::string name, std::string usual, std::string help);
 /// From 0 to 1.
 PropertySpec fraction_property(std::string name, double usual, std::string help);

@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "core/lone_context.h"
 #include "framelane/registry.h"
 #include "framelane/transfer.h"
 #include "modules/image/ops/color.h"
@@ -20,34 +21,15 @@ namespace {
 
 constexpr uintmax_t kLargestFile = uintmax_t{1} << 30;
 
-/// Lets a CPU step be called outside a run, and keeps the frame that it sends.
-class LoneContext final : public StepContext {
+/// Keeps the frame that a step sends, and throws its failure.
+class ResultContext final : public LoneContext {
  public:
   Frame result;
 
   void emit_on(int /*pin*/, Frame frame) override { result = std::move(frame); }
-  void emit_event(Event /*event*/) override {}
   void fail(const FrameInfo& /*frame*/, Diagnostic diagnostic) override {
     throw Error(std::move(diagnostic));
   }
-  void report(Diagnostic /*diagnostic*/) override {}
-  Payload allocate(Format format, MemoryType /*memory*/) override {
-    return Payload::allocate(std::move(format), host_pool());
-  }
-  void count(Counter /*counter*/, uint64_t /*amount*/) override {}
-  void count_named(std::string_view /*name*/, uint64_t /*amount*/) override {}
-  int input_pin() const override { return 0; }
-  bool stop_requested() const override { return false; }
-
-  void refuse(Frame /*frame*/) override { no_device(); }
-  Device& device() override { no_device(); }
-  DeviceStream& stream() override { no_device(); }
-  void launch(ReplayableWork /*work*/) override { no_device(); }
-  void retain(std::shared_ptr<const void> /*object*/) override { no_device(); }
-  void resume_when_done(std::function<void(StepContext&)> /*resume*/) override { no_device(); }
-
- private:
-  [[noreturn]] static void no_device() { throw std::logic_error("a CPU step used the device"); }
 };
 
 Payload read_file(const std::string& path) {
@@ -66,7 +48,7 @@ Payload read_file(const std::string& path) {
 Payload decode(Payload file) {
   const ModuleSchema* decoder = Registry::shared().find(Role::Decoder, kAnyImageCodec);
   if (decoder == nullptr) throw Error("E941", "the image family is not installed");
-  LoneContext context;
+  ResultContext context;
   decoder->create({.properties = decoder->complete({})})[0]->process(
       make_frame({.payload = std::move(file)}), context);
   return context.result->payload;
