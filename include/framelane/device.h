@@ -13,6 +13,7 @@
 
 namespace framelane {
 
+class ForeignStreams;
 class ImageChain;
 class Step;
 class StepContext;
@@ -79,6 +80,8 @@ class Device {
   /// A step that runs `chain` on frames in this device's memory.
   virtual std::unique_ptr<Step> create_chain_step(ImageChain chain,
                                                   const Optimisations& optimisations) = 0;
+  /// Null if the device cannot share its memory with other libraries.
+  virtual ForeignStreams* foreign_streams() { return nullptr; }
 };
 
 /// Whether an NVIDIA driver and Framelane's CUDA library are installed. Does not start CUDA.

@@ -25,6 +25,8 @@ class Registry {
   /// Where the installed families are: `framelane/` beside the core library.
   static std::filesystem::path family_folder();
 
+  /// Adds the families that shared() knows, for a registry that is to have modules of its own too.
+  void add_installed();
   /// Reads every index in `folder`. A damaged one is logged and passed over.
   void add_folder(const std::filesystem::path& folder);
   /// Loads a family library now, with no index. Throws Error.

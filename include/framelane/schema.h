@@ -14,10 +14,12 @@
 
 namespace framelane {
 
-// Defined in derivation.h, frame_port.h, manifest.h and tensor.h, which few modules need.
+// Defined in headers of their own, which few modules need.
 struct Contract;
 class Derivation;
 class FramePort;
+struct InputFile;
+class InputSelection;
 class Manifest;
 struct TensorSet;
 
@@ -91,6 +93,9 @@ struct Facts {
   std::shared_ptr<const void> state;
   /// The tensors that it must be given, as a network must. The modules before it take after them.
   std::shared_ptr<const TensorSet> takes;
+  /// For sinks: whether all that it would write for this input is there already. Unset if it
+  /// cannot tell.
+  std::function<bool(const InputFile&)> has_finished;
 };
 
 /// A module that the step of the one before it carries out too.
@@ -119,10 +124,11 @@ struct StepSetup {
   std::function<int(const ImageFormat&)> tolerated_reduction = [](const ImageFormat&) { return 1; };
   /// The engine ends each source after this many frames. One that reorders them needs to know.
   std::optional<uint64_t> frame_limit;
-  std::shared_ptr<const Contract> contract;  ///< Set for a module that derives values.
-  std::shared_ptr<const Manifest> manifest;  ///< Every module's contract; null if none has one.
-  std::vector<FusedModule> followers;        ///< The rest of its run of a fusion group, in order.
-  std::shared_ptr<FramePort> port;           ///< Set for a module that `has_port`.
+  std::shared_ptr<const Contract> contract;   ///< Set for a module that derives values.
+  std::shared_ptr<const Manifest> manifest;   ///< Every module's contract; null if none has one.
+  std::vector<FusedModule> followers;         ///< The rest of its run of a fusion group, in order.
+  std::shared_ptr<FramePort> port;            ///< Set for a module that `has_port`.
+  std::shared_ptr<InputSelection> selection;  ///< Null when a source is to read all that it finds.
 };
 
 /// Throws Error when the step cannot start.
@@ -205,6 +211,8 @@ struct ModuleSchema {
   std::optional<DeviceKind> pinned;
   /// Whether it exchanges frames with the host program, through StepSetup::port.
   bool has_port = false;
+  /// Whether it is a source of files that obeys StepSetup::selection.
+  bool selects_inputs = false;
 
   bool runs_on(DeviceKind device) const;
   const PropertySpec* property(std::string_view property_name) const;

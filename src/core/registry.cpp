@@ -45,14 +45,18 @@ Registry::~Registry() = default;
 Registry& Registry::shared() {
   static Registry& registry = *[] {
     auto* installed = new Registry;  // Never destroyed: plans point into it.
-    installed->add_folder(family_folder());
-    const char* plugin_path = std::getenv("FRAMELANE_PLUGIN_PATH");
-    for (const auto folder : split_list(plugin_path != nullptr ? plugin_path : "", ":")) {
-      installed->add_folder(folder);
-    }
+    installed->add_installed();
     return installed;
   }();
   return registry;
+}
+
+void Registry::add_installed() {
+  add_folder(family_folder());
+  const char* plugin_path = std::getenv("FRAMELANE_PLUGIN_PATH");
+  for (const auto folder : split_list(plugin_path != nullptr ? plugin_path : "", ":")) {
+    add_folder(folder);
+  }
 }
 
 std::filesystem::path Registry::family_folder() { return core_library_folder() / "framelane"; }
