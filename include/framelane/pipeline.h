@@ -46,12 +46,16 @@ class Pipeline {
   const Plan& plan() const;
   /// Runs to the end. Throws Error if the plan is invalid; any other failure is in the report.
   RunReport run();
+  /// Makes the run time each frame, for StepReport::latency and end_to_end. Call it before run().
+  void measure_latency();
 
   // These may be called from any thread, before or during run().
 
   /// Stops the sources. Frames already read are finished.
   void stop();
   Progress progress() const;
+  /// The figures so far; after run(), what that returned. Steps and listeners may call it too.
+  RunReport statistics() const;
 
   // Each of these takes effect between frames: as soon as it can, or just before the module's first
   // frame whose index reaches `at_frame`. They throw Error for a bad id, name or value. What the

@@ -71,11 +71,11 @@ void Registry::add_folder(const std::filesystem::path& folder) {
     log(Severity::Warning,
         fmt::format("cannot look for modules in {}: {}", folder.string(), problem.message()));
   }
-  const std::lock_guard lock(state_->mutex);
   for (const std::filesystem::path& file : files) {
     try {
       auto family = std::make_unique<Family>(
           Family{read_family_index(file), std::filesystem::absolute(folder)});
+      const std::lock_guard lock(state_->mutex);
       for (const FamilyIndex::Entry& entry : family->index.modules) {
         state_->family_of.emplace(entry.name, family.get());
       }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <vector>
 
@@ -7,12 +8,21 @@
 
 namespace framelane::run {
 
+using Clock = std::chrono::steady_clock;
+
+/// A frame's times. They stay zero unless latency is measured.
+struct Stamps {
+  Clock::time_point left_source;
+  Clock::time_point entered_step;
+};
+
 /// What travels between steps: a frame, or an event with an empty frame to hold its FrameInfo.
 struct Item {
   Frame frame;  ///< Null only for the missing member of a zipped set.
   std::optional<EventKind> event;
   int16_t pin = 0;       ///< The output pin it left by, or the input pin it arrived at.
   bool refused = false;  ///< On its way through a step's fall-back route.
+  Stamps stamps;
 
   static Item of(Event event) { return {make_frame({.info = std::move(event.info)}), event.kind}; }
 

@@ -18,6 +18,8 @@ double seconds_between(Clock::time_point start, Clock::time_point end) {
 }
 
 StepReport step_report(const PlanStep& step, const Tally& tally) {
+  const std::lock_guard lock(tally.mutex);
+  const auto dropped = tally.named_counters.find("dropped");
   StepReport report{.id = step.id,
                     .type = step.type,
                     .device = step.device,
@@ -27,7 +29,10 @@ StepReport step_report(const PlanStep& step, const Tally& tally) {
                     .fell_back = tally.fell_back,
                     .calls = tally.calls,
                     .seconds = static_cast<double>(tally.nanoseconds) * 1e-9,
-                    .named_counters = tally.named_counters};
+                    .named_counters = tally.named_counters,
+                    .dropped = dropped != tally.named_counters.end() ? dropped->second : 0,
+                    .latency = tally.latency,
+                    .end_to_end = tally.end_to_end};
   std::ranges::copy(tally.counters, report.counters.values.begin());
   return report;
 }
@@ -41,8 +46,11 @@ Monitor::Monitor(const Plan& plan, const RunOptions& options, Device* device,
 }
 
 void Monitor::start() {
-  start_ = Clock::now();
-  slabs_at_start_ = slab_counts();
+  {
+    const std::lock_guard lock(mutex_);
+    start_ = Clock::now();
+    slabs_at_start_ = slab_counts();
+  }
   if (!options_.trace_file.empty()) trace_.emplace(options_.trace_file, plan_);
 }
 
@@ -126,39 +134,53 @@ Progress Monitor::progress() const {
   return progress;
 }
 
-RunReport Monitor::finish() {
-  RunReport report{.seconds = seconds_between(start_, Clock::now())};
-  if (first_output_) report.first_output_seconds = seconds_between(start_, *first_output_);
-  if (device_ != nullptr) report.device_name = device_->name();
-  for (size_t index = 0; index < plan_.steps.size(); ++index) {
-    summarise_repeats(tallies_[index]);
-    const StepReport& step =
-        report.steps.emplace_back(step_report(plan_.steps[index], tallies_[index]));
-    report.frames_failed += step.failed;
-    if (plan_.steps[index].pins.inputs.empty()) report.frames_read += step.frames_in;
-    for (int counter = 0; counter < kCounterCount; ++counter) {
-      report.totals.values[counter] += step.counters.values[counter];
-    }
-  }
-  add_memory(report);
+RunReport Monitor::statistics() const {
+  const std::lock_guard lock(mutex_);
+  return final_report_ ? *final_report_ : gather(Clock::now());
+}
+
+void Monitor::finish() {
+  const Clock::time_point end = Clock::now();
+  for (Tally& tally : tallies_) summarise_repeats(tally);
   try {
     if (trace_) trace_->close();
   } catch (const Error& error) {
     run_aborted(error.diagnostic());
   }
-  report.aborted = aborted_;
-  report.diagnostics = diagnostics_;
+  const std::lock_guard lock(mutex_);
+  final_report_ = gather(end);
+  final_report_->running = false;
+}
+
+RunReport Monitor::gather(Clock::time_point now) const {
+  RunReport report{.aborted = aborted_, .diagnostics = diagnostics_, .running = start_.has_value()};
+  if (device_ != nullptr) report.device_name = device_->name();
+  for (size_t index = 0; index < plan_.steps.size(); ++index) {
+    const StepReport& step =
+        report.steps.emplace_back(step_report(plan_.steps[index], tallies_[index]));
+    report.frames_failed += step.failed;
+    report.frames_dropped += step.dropped;
+    if (plan_.steps[index].pins.inputs.empty()) report.frames_read += step.frames_in;
+    for (int counter = 0; counter < kCounterCount; ++counter) {
+      report.totals.values[counter] += step.counters.values[counter];
+    }
+  }
+  if (!start_) return report;
+  report.seconds = seconds_between(*start_, now);
+  if (first_output_) report.first_output_seconds = seconds_between(*start_, *first_output_);
+  add_memory(report);
   return report;
 }
 
 void Monitor::publish(const Diagnostic& diagnostic, bool always_keep) {
-  const std::lock_guard lock(mutex_);
-  const bool is_note = diagnostic.severity == Severity::Info;
-  if (!is_note && (always_keep || diagnostics_.size() < kKeptDiagnostics)) {
-    diagnostics_.push_back(diagnostic);
+  if (diagnostic.severity == Severity::Info) return log(diagnostic);
+  std::unique_lock turn(listener_mutex_, std::defer_lock);
+  if (options_.on_diagnostic) turn.lock();
+  {
+    const std::lock_guard lock(mutex_);
+    if (always_keep || diagnostics_.size() < kKeptDiagnostics) diagnostics_.push_back(diagnostic);
   }
-  if (options_.on_diagnostic && !is_note) return options_.on_diagnostic(diagnostic);
-  log(diagnostic.severity, to_string(diagnostic));
+  options_.on_diagnostic ? options_.on_diagnostic(diagnostic) : log(diagnostic);
 }
 
 void Monitor::summarise_repeats(Tally& tally) {
@@ -192,7 +214,8 @@ void Monitor::add_memory(RunReport& report) const {
     *pools[pool] = {.allocations = slabs - slabs_at_start_[pool],
                     .warm_allocations = slabs_when_warm_ ? slabs - (*slabs_when_warm_)[pool] : 0,
                     .reserved_bytes = usage[pool].reserved_bytes,
-                    .peak_used_bytes = usage[pool].peak_used_bytes};
+                    .peak_used_bytes = usage[pool].peak_used_bytes,
+                    .used_bytes = usage[pool].used_bytes};
   }
 }
 

@@ -23,6 +23,9 @@ class Monitor {
   /// Null unless a trace was asked for.
   Trace* trace() { return trace_ ? &*trace_ : nullptr; }
 
+  void measure_latency() { measures_latency_ = true; }
+  bool measures_latency() const { return measures_latency_.load(std::memory_order_relaxed); }
+
   void frame_failed(Tally& tally, Diagnostic diagnostic);
   void report(Tally& tally, Diagnostic diagnostic);
   void run_aborted(const Diagnostic& diagnostic);
@@ -34,8 +37,10 @@ class Monitor {
   bool comes_after_failure(const FrameInfo& frame);
 
   Progress progress() const;
-  /// Once no step is running.
-  RunReport finish();
+  /// The figures so far, without those that the scheduler has.
+  RunReport statistics() const;
+  /// Once no step is running. The figures change no more.
+  void finish();
 
  private:
   using SlabCounts = std::array<uint64_t, 3>;
@@ -44,6 +49,8 @@ class Monitor {
   void summarise_repeats(Tally& tally);
   std::array<MemoryPool::Usage, 3> pool_usage() const;
   SlabCounts slab_counts() const;
+  // These need `mutex_`.
+  RunReport gather(Clock::time_point now) const;
   void add_memory(RunReport& report) const;
 
   const Plan& plan_;
@@ -51,11 +58,15 @@ class Monitor {
   Device* const device_;
   const std::function<void()> stop_;
   std::atomic<bool> halted_ = false;
+  std::atomic<bool> measures_latency_ = false;
   std::deque<Tally> tallies_;
   std::optional<Trace> trace_;
-  Clock::time_point start_ = Clock::now();
+  std::mutex
+      listener_mutex_;  ///< Apart, so that a slow listener holds up no one who reads figures.
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
+  std::optional<Clock::time_point> start_;
+  std::optional<RunReport> final_report_;
   Diagnostics diagnostics_;
   bool aborted_ = false;
   bool has_stopped_ = false;

@@ -269,6 +269,9 @@ void Node::deliver(uint64_t ticket, Items items) {
       }
     }
   }
+  for (Queue* output : outputs) {
+    output->peak_items = std::max(output->peak_items, output->items.size());
+  }
 }
 
 void Node::dismiss_needless_sources() {

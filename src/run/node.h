@@ -28,6 +28,7 @@ struct Queue {
 
   std::deque<Item> items;
   size_t bytes = 0;
+  size_t peak_items = 0;
   bool closed = false;
   bool is_needed = true;  ///< Whether more frames could still come to anything.
 

@@ -78,6 +78,7 @@ struct Pipeline::State {
   run::Steering steering;
   run::Ports ports;
   std::atomic<bool> started = false;
+  std::atomic<bool> was_stopped = false;  ///< When the run ended.
 };
 
 Pipeline::Pipeline(const Graph& graph, RunOptions options)
@@ -105,10 +106,18 @@ RunReport Pipeline::run() {
   }
   state_->ports.close_all();
   if (!state_->scheduler.was_stopped()) state_->steering.report_unreached(monitor);
-  RunReport report = monitor.finish();
-  report.stopped = state_->scheduler.was_stopped();
-  report.threads = state_->options.threads;
-  report.streams = state_->scheduler.streams_used();
+  state_->was_stopped = state_->scheduler.was_stopped();
+  monitor.finish();
+  return statistics();
+}
+
+void Pipeline::measure_latency() { state_->monitor.measure_latency(); }
+
+RunReport Pipeline::statistics() const {
+  RunReport report = state_->monitor.statistics();
+  state_->scheduler.add_statistics(report);
+  // A stop() that comes after the end has stopped nothing.
+  report.stopped = report.running ? state_->scheduler.was_stopped() : state_->was_stopped.load();
   return report;
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "core/json_dump.h"
@@ -32,6 +33,21 @@ Json counters_json(const Counters& counters) {
   return json;
 }
 
+/// Null if no frame was timed. Empty buckets are left out.
+Json latency_json(const Latency& latency) {
+  if (latency.frames == 0) return nullptr;
+  Json json{{"frames", latency.frames},
+            {"mean_seconds", latency.total_seconds / static_cast<double>(latency.frames)},
+            {"max_seconds", latency.longest_seconds}};
+  for (size_t at = 0; at < latency.buckets.size(); ++at) {
+    if (latency.buckets[at] == 0) continue;
+    const std::string bound =
+        at < kLatencyBounds.size() ? fmt::format("{}", kLatencyBounds[at]) : "inf";
+    json["buckets"][bound] = latency.buckets[at];
+  }
+  return json;
+}
+
 Json step_json(const StepReport& step) {
   Json json{{"id", step.id},
             {"type", step.type},
@@ -41,10 +57,17 @@ Json step_json(const StepReport& step) {
             {"frames_in", step.frames_in},
             {"frames_out", step.frames_out},
             {"failed", step.failed},
-            {"fell_back", step.fell_back}};
+            {"fell_back", step.fell_back},
+            {"dropped", step.dropped}};
   json.update(counters_json(step.counters));
   json["counts"] = Json::object();
   for (const auto& [name, total] : step.named_counters) json["counts"][name] = total;
+  json["queue"] = {{"frames", step.queue.frames},
+                   {"bytes", step.queue.bytes},
+                   {"peak_frames", step.queue.peak_frames},
+                   {"capacity", step.queue.capacity}};
+  json["latency"] = latency_json(step.latency);
+  json["end_to_end"] = latency_json(step.end_to_end);
   return json;
 }
 
@@ -52,6 +75,7 @@ Json pool_json(const PoolReport& pool) {
   return {{"allocations", pool.allocations},
           {"warm_allocations", pool.warm_allocations},
           {"reserved_bytes", pool.reserved_bytes},
+          {"used_bytes", pool.used_bytes},
           {"peak_used_bytes", pool.peak_used_bytes}};
 }
 
@@ -88,10 +112,19 @@ std::string device_summary(const RunReport& report) {
 
 }  // namespace
 
+void Latency::add(double seconds) {
+  frames += 1;
+  total_seconds += seconds;
+  longest_seconds = std::max(longest_seconds, seconds);
+  buckets[std::ranges::lower_bound(kLatencyBounds, seconds) - kLatencyBounds.begin()] += 1;
+}
+
 std::string to_json(const RunReport& report) {
   Json json{{"format", 1},
             {"frames_read", report.frames_read},
             {"frames_failed", report.frames_failed},
+            {"frames_dropped", report.frames_dropped},
+            {"running", report.running},
             {"stopped", report.stopped},
             {"aborted", report.aborted},
             {"seconds", report.seconds},

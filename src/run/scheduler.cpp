@@ -39,6 +39,19 @@ bool is_entrance(const Node* node) {
          });
 }
 
+/// By the plan step that they feed.
+std::map<size_t, QueueReport> queue_reports(const Network& network) {
+  std::map<size_t, QueueReport> reports;
+  for (const Queue& queue : network.queues) {
+    QueueReport& report = reports[queue.consumer->head().plan_step];
+    report.frames += queue.items.size();
+    report.bytes += queue.bytes;
+    report.peak_frames += queue.peak_items;
+    report.capacity += queue.capacity;
+  }
+  return reports;
+}
+
 }  // namespace
 
 Scheduler::Scheduler(const RunOptions& options, Device* device, Monitor& monitor)
@@ -48,10 +61,9 @@ Scheduler::Scheduler(const RunOptions& options, Device* device, Monitor& monitor
 
 void Scheduler::run(Network network) {
   std::optional<StreamPool> streams;
-  if (environment_.device != nullptr) {
-    environment_.streams = &streams.emplace(*environment_.device, options_.streams);
-  }
+  if (environment_.device != nullptr) streams.emplace(*environment_.device, options_.streams);
   Lock lock(mutex_);
+  if (streams) environment_.streams = &*streams;
   network_ = std::move(network);
   unfinished_nodes_ = network_.nodes.size();
   unfinished_with_pins_ = std::ranges::count(network_.nodes, true, &Node::has_pins);
@@ -75,11 +87,16 @@ void Scheduler::run(Network network) {
   lock.unlock();
   serve(executors_[kMainThread]);
   threads.clear();
+  lock.lock();
   if (streams) streams_used_ = streams->streams_used();
+  environment_.streams = nullptr;
+  lock.unlock();
   streams.reset();
 
   lock.lock();
   executors_.clear();
+  final_queues_ = queue_reports(network_);
+  for (auto& [step, queue] : final_queues_) queue.frames = queue.bytes = 0;  // After an abort.
   const Network finished = std::exchange(network_, {});
   lock.unlock();
 }
@@ -90,6 +107,15 @@ void Scheduler::stop() {
   stopping_ = true;
   deliver_posted();
   wake_executors();
+}
+
+void Scheduler::add_statistics(RunReport& report) const {
+  const Lock lock(mutex_);
+  report.threads = options_.threads;
+  report.streams =
+      environment_.streams != nullptr ? environment_.streams->streams_used() : streams_used_;
+  const auto queues = network_.nodes.empty() ? final_queues_ : queue_reports(network_);
+  for (const auto& [step, queue] : queues) report.steps[step].queue = queue;
 }
 
 void Scheduler::post(size_t plan_step, Control control, std::optional<uint64_t> at_frame) {

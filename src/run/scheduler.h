@@ -19,12 +19,13 @@ class Scheduler {
 
   /// Returns when every node has finished, or the run was aborted, and the device is idle.
   void run(Network network);
-  int streams_used() const { return streams_used_; }
 
   // These may be called from any thread, at any time.
 
   void stop();
   bool was_stopped() const { return stopped_; }
+  /// Adds its part to a report that has all the plan's steps.
+  void add_statistics(RunReport& report) const;
   /// Applies `control` to the stages of a plan step, between its frames: as soon as it can, or
   /// just before the first frame whose index reaches `at_frame`.
   void post(size_t plan_step, Control control, std::optional<uint64_t> at_frame = {});
@@ -72,9 +73,10 @@ class Scheduler {
   std::atomic<size_t> unfinished_with_pins_ = 0;
   std::atomic<bool> stopped_ = false;
   TaskEnvironment environment_;
-  int streams_used_ = 0;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
+  int streams_used_ = 0;  ///< Once the run is over, as is the next.
+  std::map<size_t, QueueReport> final_queues_;
   Network network_;
   std::deque<Executor> executors_;
   std::vector<Posted> posted_;

@@ -9,7 +9,9 @@
 #include "framelane/interactive_step.h"
 #include "framelane/join_step.h"
 #include "framelane/plan.h"
+#include "framelane/run_report.h"
 #include "framelane/step.h"
+#include "run/stopwatch.h"
 
 namespace framelane::run {
 
@@ -25,7 +27,9 @@ struct Tally {
   std::atomic<uint64_t> sunk = 0;  ///< Frames and gaps that ended here.
   std::array<std::atomic<uint64_t>, kCounterCount> counters{};
 
-  std::mutex mutex;  ///< Guards the maps.
+  mutable std::mutex mutex;  ///< Guards what follows.
+  Latency latency;
+  Latency end_to_end;
   std::map<std::string, uint64_t, std::less<>> named_counters;
   std::map<std::string, uint64_t, std::less<>> reports_by_code;
 };
@@ -62,6 +66,8 @@ struct Stage {
   /// The end of a stateful step's latest device work, by stream id, which its next call follows.
   std::mutex order_mutex;
   std::map<int64_t, std::shared_ptr<const Fence>> latest_work;
+
+  HeldFrames held;
 };
 
 /// The stages of one plan step, in order, with its fall-back route. Throws Error.

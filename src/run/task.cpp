@@ -40,12 +40,15 @@ Task::Task(const TaskEnvironment& environment, Node& node, uint64_t ticket, Work
       environment_(environment),
       work_(std::move(work)),
       input_(std::move(work_.input)),
-      device_work_(environment.streams) {}
+      device_work_(environment.streams) {
+  if (environment.monitor.measures_latency()) stopwatch_.emplace();
+}
 
 bool Task::run() {
   Clock::time_point start = Clock::now();
   for (; stage_index_ < node.stages.size(); ++stage_index_) {
     const uint64_t calls_before = calls_;
+    if (stopwatch_ && !continuation_) stopwatch_->begin_stage(stage(), input_, start);
     const bool done = run_stage();
     if (done && !stage().graph_goes_on) end_device_work();
     const Clock::time_point end = Clock::now();
@@ -55,6 +58,7 @@ bool Task::run() {
     }
     if (!done) return false;
     start = end;
+    if (stopwatch_) stopwatch_->end_stage(stage(), is_producing(), output_, end);
     account_for_stage();
     input_.swap(output_);
     output_.clear();
@@ -200,13 +204,17 @@ void Task::end_call() {
     return submissions.push_back(device_work_.suspend());
   }
   if (!is_in_shared_graph()) end_device_work();
-  if (!failures_.empty() && stage().remake && !work_.control) restart_step();
-  for (Diagnostic& failure : std::exchange(failures_, {})) {
-    environment_.monitor.frame_failed(*stage().tally, std::move(failure));
-  }
+  if (!failures_.empty()) report_failures();
   if (!event_to_pass_) return;
   if (stage().join == nullptr) output_.push_back(*std::move(event_to_pass_));
   event_to_pass_.reset();
+}
+
+void Task::report_failures() {
+  if (stage().remake && !work_.control) restart_step();
+  for (Diagnostic& failure : std::exchange(failures_, {})) {
+    environment_.monitor.frame_failed(*stage().tally, std::move(failure));
+  }
 }
 
 void Task::drop_input_after_failure() {

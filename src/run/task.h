@@ -83,6 +83,7 @@ class Task final : public StepContext {
   void call_step(Call&& call);
   void undo_call(const Diagnostic& diagnostic);
   void end_call();
+  void report_failures();
   void begin_device_work();
   void flush_launches();
   void end_device_work();
@@ -100,6 +101,7 @@ class Task final : public StepContext {
   uint64_t frames_in_ = 0;
   uint64_t gaps_in_ = 0;
   uint64_t calls_ = 0;
+  std::optional<Stopwatch> stopwatch_;
 
   // The call in progress.
   std::vector<Frame> frames_;

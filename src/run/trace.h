@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstdio>
 #include <map>
 #include <mutex>
@@ -9,10 +8,9 @@
 #include <vector>
 
 #include "framelane/plan.h"
+#include "run/item.h"
 
 namespace framelane::run {
-
-using Clock = std::chrono::steady_clock;
 
 /// Streams spans to a file in the Trace Event format, which Perfetto opens. Thread-safe.
 class Trace {

@@ -46,6 +46,7 @@ class ValveStep final : public Step {
       context.emit(std::move(frame));
     } else if (is_counted) {
       dropped_ += 1;
+      context.count_named("dropped", 1);
       context.emit_event({EventKind::Gap, frame->info});
     }
   }
@@ -79,7 +80,7 @@ class ValveStep final : public Step {
   }
 
   void finish(StepContext& context) override {
-    context.count_named("dropped", dropped_);
+    context.count_named("dropped", 0);
     if (was_steered_ || count_ == kAll || dropped_ == 0) return;
     context.report(
         {.severity = Severity::Warning,
