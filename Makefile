@@ -4,11 +4,12 @@ WERROR ?= OFF
 # One more than the cores, as many tests wait for clocks and servers.
 TEST_JOBS ?= $(shell expr $$(nproc) + 1)
 FUZZ_SECONDS ?= 120
+PREFIX ?= /usr/local
 VENV := $(CURDIR)/.deps/venv
 CONFIGURE := scripts/configure -DFRAMELANE_WERROR=$(WERROR) --preset
 
 .PHONY: all setup demo test test-d3d12 truth-map reference track-accuracy lint format sanitize \
-        fuzz bench-setup bench bundle clean
+        fuzz bench-setup bench bundle install wheel sdist deb test-packages clean
 # The targets share build/, and each already uses every core.
 .NOTPARALLEL:
 
@@ -73,5 +74,27 @@ bundle: setup all
 	@scripts/setup bundle
 	@scripts/bundle build
 
+install: all
+	@cmake --install build --prefix "$(PREFIX)" --strip
+
+wheel:
+	@scripts/setup build wheel
+	@WERROR=$(WERROR) scripts/wheel
+
+sdist:
+	@scripts/setup wheel
+	@"$(VENV)/bin/python" -m build --sdist --no-isolation
+
+deb: setup all
+	@scripts/setup deb
+	@scripts/deb build
+
+test-packages:
+	@scripts/setup build test wheel deb
+	@$(CONFIGURE) release -DFRAMELANE_TESTS=ON
+	@cmake --build --preset release
+	@WERROR=$(WERROR) "$(VENV)/bin/python" -m pytest tests/package --numprocesses 2 --dist loadfile
+
 clean:
-	rm -rf build build-debug build-cpu build-asan build-tsan build-fuzz build-lint build-windows dist
+	rm -rf build build-debug build-cpu build-asan build-tsan build-fuzz build-lint build-windows \
+	  build-wheel-* dist

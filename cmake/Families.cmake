@@ -1,5 +1,7 @@
 # Building a family of modules: a library that is loaded on demand, and the index that finds it.
 
+include(${CMAKE_CURRENT_LIST_DIR}/FramelanePlugin.cmake)
+
 # framelane_add_family(NAME SOURCES file... [LIBRARIES lib...] [FOLDER dir])
 # Makes the target framelane-NAME and the index NAME.family.json.
 function(framelane_add_family name)
@@ -8,10 +10,7 @@ function(framelane_add_family name)
     set(ARG_FOLDER ${FRAMELANE_FAMILY_DIR})
   endif()
   _framelane_add_loadable(framelane-${name} ${ARG_FOLDER} "${ARG_SOURCES}" "${ARG_LIBRARIES}")
-  add_dependencies(framelane-${name} framelane-index)
-  add_custom_command(TARGET framelane-${name} POST_BUILD VERBATIM
-    COMMAND framelane-index ${name} $<TARGET_FILE:framelane-${name}>
-            ${ARG_FOLDER}/${name}.family.json)
+  _framelane_add_index(${name})
 endfunction()
 
 # framelane_add_cuda_half(NAME SOURCES file... [LIBRARIES lib...])
@@ -33,26 +32,6 @@ function(framelane_skip_family name)
        "{\"family\": \"${name}\", \"missing\": \"${ARG_ADVICE}\", \"modules\": [${modules}]}\n")
 endfunction()
 
-# framelane_embed_sources(TARGET file...)
-# For each NAME.h, lets the target include "embedded/NAME.h", which holds that file's text as
-# framelane::embedded::NAME.
-function(framelane_embed_sources target)
-  foreach(file IN LISTS ARGN)
-    cmake_path(ABSOLUTE_PATH file NORMALIZE)
-    cmake_path(GET file STEM name)
-    file(READ ${file} text)
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
-    file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/generated/embedded/${name}.h @ONLY CONTENT
-"#pragma once
-#include <string_view>
-namespace framelane::embedded {
-inline constexpr std::string_view @name@ = R\"embedded(@text@)embedded\";
-}
-")
-  endforeach()
-  target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-endfunction()
-
 # framelane_use_highway(file...)
 # For sources that Highway compiles once for each instruction set.
 # The kernels keep vectors in arrays, which rules out sizeless ones, and need at least four lanes,
@@ -66,10 +45,5 @@ function(framelane_use_highway)
 endfunction()
 
 function(_framelane_add_loadable target folder sources libraries)
-  add_library(${target} MODULE ${sources})
-  set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${folder})
-  target_link_libraries(${target} PRIVATE framelane-core fmt::fmt ${libraries})
-  if(NOT FRAMELANE_SANITIZE)
-    target_link_options(${target} PRIVATE -Wl,--no-undefined)
-  endif()
+  _framelane_add_library(${target} ${folder} "${sources}" "fmt::fmt;${libraries}")
 endfunction()

@@ -7,6 +7,7 @@
 
 #include "commands.h"
 #include "core/family_index.h"
+#include "core/shared_library.h"
 #include "core/text.h"
 #include "framelane/pipeline.h"
 #include "framelane/version.h"
@@ -112,6 +113,8 @@ bool report_families(const std::filesystem::path& folder, bool has_gpu) {
     std::string state;
     try {
       state = try_family(read_family_index(folder / name), has_gpu);
+    } catch (const MissingSystemLibrary& error) {
+      state = "unavailable: " + explain(error);
     } catch (const Error& error) {
       state = "broken: " + explain(error);
       healthy = false;

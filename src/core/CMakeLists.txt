@@ -5,11 +5,15 @@ add_library(framelane-core SHARED
   optimisations.cpp passwords.cpp pixel_format.cpp properties.cpp records.cpp registry.cpp schema.cpp
   shared_library.cpp step.cpp text.cpp transfer.cpp unicode.cpp version.cpp)
 target_include_directories(framelane-core PUBLIC
-  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
 target_link_libraries(framelane-core PRIVATE
   fmt::fmt spdlog::spdlog nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(version.cpp PROPERTIES
-  COMPILE_DEFINITIONS FRAMELANE_VERSION="${PROJECT_VERSION}")
+  COMPILE_DEFINITIONS FRAMELANE_VERSION_TEXT="${PROJECT_VERSION}")
 
 add_executable(framelane-index index_tool.cpp)
 target_link_libraries(framelane-index PRIVATE framelane-core)
+
+# As the installed package names them.
+add_library(Framelane::core ALIAS framelane-core)
+add_executable(Framelane::index ALIAS framelane-index)

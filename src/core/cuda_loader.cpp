@@ -36,7 +36,7 @@ Device& open_cuda_device() {
     open = reinterpret_cast<Open>(load_symbol(cuda_library(), "framelane_open_cuda_device"));
   } catch (const Error& error) {
     throw Error("E800", std::string("CUDA's libraries do not load: ") + error.what(),
-                "add the CUDA toolkit's lib64 folder to LD_LIBRARY_PATH");
+                error.diagnostic().fix);
   }
   return *open();
 }

@@ -2,6 +2,8 @@
 
 namespace framelane {
 
-std::string_view version() { return FRAMELANE_VERSION; }
+std::string_view version() { return FRAMELANE_VERSION_TEXT; }
+
+int version_number() { return FRAMELANE_VERSION; }
 
 }  // namespace framelane

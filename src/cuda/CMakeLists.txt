@@ -4,7 +4,8 @@ endif()
 
 # Apart from the rest, since it needs no GPU and is tested without one.
 add_library(framelane-kernel-compiler STATIC kernel_compiler.cpp)
-target_link_libraries(framelane-kernel-compiler PUBLIC framelane-core PRIVATE CUDA::nvrtc fmt::fmt)
+target_link_libraries(framelane-kernel-compiler
+  PUBLIC framelane-core PRIVATE CUDA::nvrtc fmt::fmt ${CMAKE_DL_LIBS})
 
 add_library(framelane-cuda SHARED
   capture_pause.cpp chain_step.cpp device.cpp fused_batch.cpp loaded_kernel.cpp replayer.cpp)

@@ -1,5 +1,6 @@
 #include "cuda/kernel_compiler.h"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <nvrtc.h>
 #include <unistd.h>
@@ -7,6 +8,7 @@
 #include <algorithm>
 #include <fstream>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <sstream>
 #include <vector>
@@ -30,6 +32,18 @@ std::vector<const char*> options_for(Arithmetic arithmetic) {
 
 void check(nvrtcResult result) {
   if (result != NVRTC_SUCCESS) fail(nvrtcGetErrorString(result));
+}
+
+/// NVRTC asks for its second library by name alone, and so misses it in a folder that the loader
+/// does not search, such as a pip package's. If this fails too, NVRTC's log says so.
+void load_builtins() {
+  int major = 0;
+  int minor = 0;
+  check(nvrtcVersion(&major, &minor));
+  if (Dl_info nvrtc{}; dladdr(reinterpret_cast<void*>(&nvrtcVersion), &nvrtc) != 0) {
+    const std::string name = fmt::format("libnvrtc-builtins.so.{}.{}", major, minor);
+    dlopen(fs::path(nvrtc.dli_fname).replace_filename(name).c_str(), RTLD_LAZY | RTLD_LOCAL);
+  }
 }
 
 /// The newest architecture that NVRTC knows and the card runs.
@@ -85,6 +99,8 @@ void write_entry(const fs::path& file, const std::string& key, const std::string
 }  // namespace
 
 std::string compile_kernel(const std::string& source, int architecture, Arithmetic arithmetic) {
+  static std::once_flag builtins;
+  std::call_once(builtins, load_builtins);
   nvrtcProgram program = nullptr;
   check(nvrtcCreateProgram(&program, source.c_str(), "fused.cu", 0, nullptr, nullptr));
   const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program,

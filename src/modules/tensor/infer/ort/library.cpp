@@ -54,7 +54,12 @@ std::string find_library() {
     }
     return fs::absolute(chosen, ignored);
   }
-  if (const fs::path own = core_library_folder() / kName; fs::exists(own, ignored)) return own;
+  // In a build or a bundle, in an installed tree, and beside the wheel's package.
+  for (const char* pattern : {"/libonnxruntime.so.1", "/framelane/libonnxruntime.so.1",
+                              "/../../onnxruntime/capi/libonnxruntime.so*"}) {
+    const fs::path own = find_in(core_library_folder(), pattern);
+    if (fs::exists(own, ignored)) return own.lexically_normal();
+  }
   if (::dlopen(kName, RTLD_LAZY | RTLD_LOCAL) != nullptr) return kName;
   const std::string home = variable("HOME");
   for (const std::string& prefix :

@@ -1,0 +1,8 @@
+// The one header that a program needs in order to run pipelines.
+#pragma once
+
+#include "framelane/frame_port.h"
+#include "framelane/graph.h"
+#include "framelane/log.h"
+#include "framelane/pipeline.h"
+#include "framelane/version.h"

@@ -1,0 +1,17 @@
+# The examples, built here too: so that they are linted, and for a GPU host with no compiler.
+set(examples ${PROJECT_SOURCE_DIR}/examples)
+set(folder ${PROJECT_BINARY_DIR}/lib/example-plugins)
+framelane_add_plugin(vignette SOURCES ${examples}/plugin/vignette.cpp
+                     FRAGMENTS ${examples}/plugin/vignette_fragment.h FOLDER ${folder})
+framelane_add_plugin(fill SOURCES cuda_half/fill.cpp CUDA_SOURCES cuda_half/fill_cuda.cpp
+                     FOLDER ${folder})
+add_library(framelane-example-programs OBJECT EXCLUDE_FROM_ALL
+            ${examples}/cpp/frames.cpp ${examples}/cpp/photos.cpp)
+target_link_libraries(framelane-example-programs PRIVATE framelane)
+
+if(FRAMELANE_HAVE_CUDA)
+  add_executable(test-compile-chain compile_chain.cpp)
+  target_link_libraries(test-compile-chain PRIVATE
+                        framelane-fuse framelane-kernel-compiler framelane-test-chains)
+  target_compile_options(test-compile-chain PRIVATE -O0)
+endif()
