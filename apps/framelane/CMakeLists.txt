@@ -3,6 +3,7 @@ find_package(CLI11 REQUIRED)
 add_executable(framelane-cli
   bench.cpp catalog.cpp clean.cpp clean_options.cpp clean_report.cpp control_input.cpp
   completion.cpp describe.cpp doctor.cpp json_schema.cpp list_modules.cpp main.cpp
+  logging.cpp metrics.cpp stray_output.cpp
   pipeline_arguments.cpp play.cpp
   plan.cpp progress_bar.cpp run.cpp running.cpp signal_watcher.cpp unpaper.cpp validate.cpp)
 set_target_properties(framelane-cli PROPERTIES OUTPUT_NAME framelane)

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/json_dump.h"
-#include "framelane/log.h"
+#include "core/log_entry.h"
 
 namespace framelane::cli {
 namespace {
@@ -107,8 +107,11 @@ Schemas available_modules(const ModuleQuery& query) {
   Diagnostics problems;
   Schemas schemas = find_modules(Registry::shared(), query, &problems);
   std::set<std::string> messages;
-  for (const Diagnostic& problem : problems) messages.insert(to_string(problem));
-  for (const std::string& message : messages) log(Severity::Warning, message);
+  for (Diagnostic& problem : problems) {
+    const auto [text, is_new] = messages.insert(to_string(problem));
+    problem.severity = Severity::Warning;  // The other modules are still listed.
+    if (is_new) log_entry({problem, *text});
+  }
   return schemas;
 }
 

@@ -7,6 +7,7 @@
 #include "clean_report.h"
 #include "core/text.h"
 #include "framelane/log.h"
+#include "metrics.h"
 #include "pipeline_arguments.h"
 #include "running.h"
 
@@ -191,12 +192,15 @@ ExitStatus clean(const CleanArguments& arguments) {
   if (!plan.is_valid()) return status_of(plan);
   check_pages_fit(arguments.output, plan);
   prepare_report_file("--stats", run.stats_file, plan);
+  Metrics metrics(pipeline, run);
   if (report) report->prepare(plan);
 
   RunReport result = run_watched(pipeline, signals, shows_progress(run));
   for (Diagnostic& diagnostic : result.diagnostics) diagnostic = in_own_terms(diagnostic);
   if (report) report->finish(result);
-  return conclude(result, run);
+  const ExitStatus status = conclude(result, run);
+  metrics.finish();
+  return status;
 }
 
 }  // namespace framelane::cli

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "framelane/diagnostic.h"
+
 namespace framelane::cli {
 
 enum class ExitStatus { Done = 0, InvalidPipeline = 1, UnpaperFailed = 1, Failed = 2, Usage = 3 };
@@ -16,7 +18,14 @@ inline constexpr int kMaxThreads = 1024;
 
 class UsageError : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  explicit UsageError(const std::string& message)
+      : std::runtime_error(message), diagnostic_{.message = message} {}
+  explicit UsageError(const Diagnostic& diagnostic)
+      : std::runtime_error(to_string(diagnostic)), diagnostic_(diagnostic) {}
+  const Diagnostic& diagnostic() const { return diagnostic_; }
+
+ private:
+  Diagnostic diagnostic_;
 };
 
 struct PipelineArguments {
@@ -26,6 +35,13 @@ struct PipelineArguments {
   std::string manifest_file;  ///< For every module that names none of its own.
   bool strict = false;
   bool optimize = false;
+};
+
+struct MetricsArguments {
+  std::string file;
+  std::optional<int> port;
+  std::optional<double> interval_seconds;
+  std::vector<std::string> labels;  ///< Each is NAME=VALUE.
 };
 
 struct RunArguments {
@@ -40,6 +56,7 @@ struct RunArguments {
   bool verbose = false;
   bool quiet = false;
   bool has_window = false;  ///< Which takes the place of the progress bar.
+  MetricsArguments metrics;
 };
 
 struct PlanArguments {
@@ -90,7 +107,7 @@ ExitStatus print_completion_script(const CompletionArguments& arguments);
 ExitStatus doctor();
 /// Reports its own errors.
 ExitStatus run_as_unpaper(const std::vector<std::string>& words);
-/// Becomes the benchmark program, so it returns only by throwing.
-[[noreturn]] void bench(std::span<char*> arguments);
+/// Becomes the benchmark program; or under JSON logs waits for it, to capture its messages.
+ExitStatus bench(std::span<char*> arguments);
 
 }  // namespace framelane::cli

@@ -126,7 +126,7 @@ void ControlInput::end_line() {
   } catch (const Error& error) {
     Diagnostic problem = error.diagnostic();
     problem.location = {.file = name_, .line = line_number_};
-    log(Severity::Error, to_string(problem));
+    log(problem);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "catalog.h"
 #include "commands.h"
+#include "framelane/log.h"
 #include "framelane/registry.h"
 #include "output.h"
 
@@ -75,7 +76,7 @@ ExitStatus describe(const DescribeArguments& arguments) {
   if (arguments.type.empty()) throw UsageError("describe needs a module type, or --all");
   const ModuleSchema* schema = Registry::shared().find(arguments.type);
   if (schema == nullptr) {
-    print_line(to_string(unknown_type(arguments.type)), stderr);
+    log(unknown_type(arguments.type));
     return ExitStatus::InvalidPipeline;
   }
   print_line(arguments.json ? description_to_json(*schema) : description_to_text(*schema));

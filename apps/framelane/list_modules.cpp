@@ -23,13 +23,12 @@ void warn_of_unknown_tags(const ModuleQuery& query) {
     for (const std::string& tag : *tags) {
       if (!find_modules(Registry::shared(), {.tags = {tag}}).empty()) continue;
       const std::string nearest = nearest_name(tag, known);
-      log(Severity::Warning,
-          to_string({Severity::Warning,
-                     "W982",
-                     {},
-                     fmt::format("no module has the tag '{}'", tag),
-                     nearest.empty() ? "`framelane list-modules --list-tags` shows the tags."
-                                     : fmt::format("Did you mean '{}'?", nearest)}));
+      log({Severity::Warning,
+           "W982",
+           {},
+           fmt::format("no module has the tag '{}'", tag),
+           nearest.empty() ? "`framelane list-modules --list-tags` shows the tags."
+                           : fmt::format("Did you mean '{}'?", nearest)});
     }
   }
 }

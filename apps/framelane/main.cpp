@@ -4,17 +4,22 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
+#include <iostream>
 #include <limits>
+#include <sstream>
 
 #include "clean.h"
 #include "commands.h"
 #include "completion.h"
 #include "core/passwords.h"
-#include "framelane/diagnostic.h"
+#include "framelane/log.h"
 #include "framelane/version.h"
+#include "logging.h"
 #include "output.h"
 #include "play.h"
+#include "stray_output.h"
 
 namespace framelane::cli {
 namespace {
@@ -51,6 +56,30 @@ void add_optimize(CLI::App& verb, PipelineArguments& arguments) {
 
 void add_verbose(CLI::App& verb, bool& verbose) {
   verb.add_flag("-v,--verbose", verbose, "Show each inserted step and the final pipeline");
+}
+
+/// For help and completion only: take_log_format() has dealt with it by now.
+void add_log_format(CLI::App& verb) {
+  verb.add_option(std::string(kLogFormatOption), "The form of messages on standard error")
+      ->type_name("text|json");
+}
+
+void add_metrics(CLI::App& verb, MetricsArguments& arguments) {
+  const auto under_heading = [](CLI::Option* option, const char* value) {
+    return option->type_name(value)->group("Metrics for Prometheus");
+  };
+  CLI::Option* file = under_heading(
+      verb.add_option("--metrics", arguments.file, "Keep them in a file; - prints them at the end"),
+      "FILE");
+  under_heading(verb.add_option("--metrics-interval", arguments.interval_seconds,
+                                "How often the file is replaced (default: 5)"),
+                "SECONDS")
+      ->needs(file);
+  under_heading(verb.add_option("--metrics-port", arguments.port,
+                                "Serve them on 127.0.0.1; 0 takes any free port"),
+                "N");
+  under_heading(add_repeatable(verb, "--metrics-label", arguments.labels, "Label every series"),
+                "NAME=VALUE");
 }
 
 void add_options(CLI::App& verb, RunArguments& arguments) {
@@ -169,16 +198,21 @@ void add_verb(CLI::App& app, const std::string& name, const std::string& help,
   const auto arguments = std::make_shared<Arguments>();
   CLI::App& verb = *app.add_subcommand(name, help);
   add_options(verb, *arguments);
+  if constexpr (std::is_same_v<Arguments, RunArguments>) add_metrics(verb, arguments->metrics);
+  if constexpr (requires { arguments->run; }) add_metrics(verb, arguments->run.metrics);
+  add_log_format(verb);
   verb.callback([=, &status] { status = action(*arguments); });
+}
+
+bool is_named_unpaper(int argc, char** argv) {
+  return argc > 0 && std::filesystem::path(argv[0]).filename() == "unpaper";
 }
 
 ExitStatus parse_and_run(int argc, char** argv) {
   const std::string first = argc > 1 ? argv[1] : "";
-  if (argc > 0 && std::filesystem::path(argv[0]).filename() == "unpaper") {
-    return run_as_unpaper({argv + 1, argv + argc});
-  }
+  if (is_named_unpaper(argc, argv)) return run_as_unpaper({argv + 1, argv + argc});
   if (first == "unpaper") return run_as_unpaper({argv + 2, argv + argc});
-  if (first == "bench") bench({argv + 2, argv + argc});
+  if (first == "bench") return bench({argv + 2, argv + argc});
 
   ExitStatus status = ExitStatus::Done;
   CLI::App app("Runs media pipelines on the CPU or a GPU.", "framelane");
@@ -196,9 +230,8 @@ ExitStatus parse_and_run(int argc, char** argv) {
   add_verb(app, "describe", "Show a module's pins and properties", describe, status);
   add_verb(app, "schema", "Print the JSON Schema of pipeline files", print_schema, status);
   add_verb(app, "completion", "Print a shell's completion script", print_completion_script, status);
-  app.add_subcommand("doctor", "Check this installation and its GPU")->callback([&] {
-    status = doctor();
-  });
+  CLI::App& check = *app.add_subcommand("doctor", "Check this installation and its GPU");
+  add_log_format(*check.callback([&] { status = doctor(); }));
   app.add_subcommand("unpaper", "Clean scans with unpaper's options, and its results");
   app.add_subcommand("bench", "Run the benchmarks");
   app.footer(
@@ -218,7 +251,9 @@ ExitStatus parse_and_run(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? ExitStatus::Done : ExitStatus::Usage;
+    std::ostringstream complaint;
+    if (app.exit(error, std::cout, complaint) == 0) return ExitStatus::Done;
+    throw UsageError(complaint.str());
   }
   if (app.get_subcommands().empty()) throw UsageError(app.help());
   return status;
@@ -226,21 +261,27 @@ ExitStatus parse_and_run(int argc, char** argv) {
 
 ExitStatus run_guarded(int argc, char** argv) {
   try {
-    return parse_and_run(argc, argv);
+    std::vector<char*> words(argv, argv + argc);
+    take_log_format(words);
+    return parse_and_run(static_cast<int>(words.size()), words.data());
   } catch (const UsageError& error) {
-    print_line(error.what(), stderr);
-    return ExitStatus::Usage;
+    log_always(error.diagnostic(), error.what());
+    const bool is_unpaper =
+        is_named_unpaper(argc, argv) || (argc > 1 && std::string_view(argv[1]) == "unpaper");
+    return is_unpaper ? ExitStatus::UnpaperFailed : ExitStatus::Usage;
   } catch (const Error& error) {
-    print_line(to_string(error.diagnostic()), stderr);
+    log_always(error.diagnostic(), to_string(error.diagnostic()));
   } catch (const std::exception& error) {
-    print_line("error: " + without_passwords(error.what()), stderr);
+    log_always({.message = error.what()}, "error: " + without_passwords(error.what()));
   }
   return ExitStatus::Failed;
 }
 
 bool flush_standard_output() {
   if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return true;
-  if (errno != EPIPE) std::perror("error E614: cannot write to standard output");
+  if (errno == EPIPE) return false;
+  log({.code = "E614",
+       .message = "cannot write to standard output: " + std::string(std::strerror(errno))});
   return false;
 }
 
@@ -259,6 +300,7 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   ExitStatus status = run_guarded(argc, argv);
   if (!flush_standard_output()) status = ExitStatus::Failed;
+  release_stray_output();
   if (!wants_clean_exit()) _exit(static_cast<int>(status));
   return static_cast<int>(status);
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "framelane/log.h"
+#include "core/log_entry.h"
 #include "framelane/pipeline.h"
 
 namespace framelane::cli {
@@ -51,7 +51,7 @@ void apply_arguments(Graph& graph, const PipelineArguments& arguments) {
   }
   for (const std::string& assignment : arguments.overrides) graph.apply_override(assignment);
   for (const Diagnostic& issue : graph.diagnostics) {
-    if (issue.code == "E025") throw UsageError(to_string(issue));
+    if (issue.code == "E025") throw UsageError(issue);
   }
 }
 
@@ -61,7 +61,7 @@ Optimisations chosen_optimisations(const PipelineArguments& arguments) {
     if (const char* names = std::getenv("FRAMELANE_DISABLE")) optimisations.disable(names);
     for (const std::string& names : arguments.disabled) optimisations.disable(names);
   } catch (const Error& error) {
-    throw UsageError(to_string(error.diagnostic()));
+    throw UsageError(error.diagnostic());
   }
   return optimisations;
 }
@@ -83,8 +83,8 @@ Plan plan_offline(const Graph& graph, const PipelineArguments& arguments, Device
 void log_issues(const Plan& plan) {
   for (const Diagnostic& issue : plan.issues) {
     // What --optimize did is as much the user's business as a warning.
-    log(issue.code == "I_OPTIMIZED" ? Severity::Warning : issue.severity,
-        issue.severity == Severity::Info ? issue.message : to_string(issue));
+    log_entry({issue, issue.severity == Severity::Info ? issue.message : to_string(issue),
+               issue.code == "I_OPTIMIZED" ? Severity::Warning : Severity::Info});
   }
 }
 
@@ -93,7 +93,8 @@ void log_review(const Plan& plan, bool verbose) {
   log_issues(plan);
   if (verbose && plan.is_valid()) log(Severity::Info, "Final pipeline:\n" + plan_to_diagram(plan));
   for (const Diagnostic& issue : plan.issues) {
-    if (!verbose && issue.code == "I_PINNED_MEMORY") log(Severity::Warning, issue.message);
+    if (!verbose && issue.code == "I_PINNED_MEMORY")
+      log_entry({issue, issue.message, Severity::Warning});
   }
 }
 

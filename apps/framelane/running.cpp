@@ -1,7 +1,6 @@
 #include "running.h"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,10 +9,13 @@
 #include <filesystem>
 
 #include "control_input.h"
+#include "core/log_entry.h"
 #include "core/text.h"
-#include "framelane/log.h"
+#include "logging.h"
+#include "metrics.h"
 #include "output.h"
 #include "pipeline_arguments.h"
+#include "plan/input_files.h"
 #include "progress_bar.h"
 
 namespace framelane::cli {
@@ -21,15 +23,6 @@ namespace {
 
 /// Whoever read standard output has gone, as `head` does. That needs no message.
 bool is_closed_pipe(const Diagnostic& diagnostic) { return diagnostic.code == "E615"; }
-
-bool is_input(const std::string& path, const Plan& plan) {
-  struct stat file {};
-  if (stat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode)) return false;
-  return std::ranges::any_of(plan.steps, [&](const PlanStep& step) {
-    const auto& reads_file = step.modules.front().facts.reads_file;
-    return reads_file && reads_file({file.st_dev, file.st_ino});
-  });
-}
 
 UsageError overwrites_input(std::string_view flag, const std::string& path) {
   return UsageError{
@@ -72,7 +65,19 @@ void log_summary(const RunReport& report, bool always) {
   const double rate = static_cast<double>(report.frames_read) / std::max(report.seconds, 1e-9);
   line += fmt::format(" in {:.2f} s ({:.1f} frames/s)", report.seconds, rate);
   if (report.aborted || report.stopped) line += report.aborted ? "; aborted" : "; stopped early";
-  log(Severity::Warning, line);
+  log_entry({.diagnostic = {.severity = report.succeeded() ? Severity::Info : Severity::Warning,
+                            .code = "I_SUMMARY",
+                            .message = line},
+             .text = line,
+             .shown_as = Severity::Warning,
+             .fields = {{"frames_read", report.frames_read},
+                        {"frames_failed", report.frames_failed},
+                        {"frames_dropped", report.frames_dropped},
+                        {"passed_over", passed_over},
+                        {"skipped", total_named(report, "skipped")},
+                        {"seconds", report.seconds},
+                        {"stopped", report.stopped},
+                        {"aborted", report.aborted}}});
 }
 
 }  // namespace
@@ -87,14 +92,14 @@ RunOptions options_of(const RunArguments& arguments) {
           .trace_file = arguments.trace_file == "-" ? "/dev/stdout" : arguments.trace_file,
           .on_diagnostic =
               [](const Diagnostic& diagnostic) {
-                if (!is_closed_pipe(diagnostic)) log(diagnostic.severity, to_string(diagnostic));
+                if (!is_closed_pipe(diagnostic)) log(diagnostic);
               },
           .optimize = arguments.pipeline.optimize};
 }
 
 void prepare_report_file(std::string_view flag, const std::string& path, const Plan& plan) {
   if (path.empty() || path == "-") return;
-  if (is_input(path, plan)) throw overwrites_input(flag, path);
+  if (is_input_file(path, plan)) throw overwrites_input(flag, path);
   std::error_code error;
   const std::filesystem::path folder = std::filesystem::absolute(path, error).parent_path();
   std::filesystem::create_directories(folder, error);
@@ -127,12 +132,12 @@ RunReport run_watched(Pipeline& pipeline, SignalWatcher& signals, bool show_prog
 }
 
 bool shows_progress(const RunArguments& arguments) {
-  return isatty(STDERR_FILENO) != 0 && !arguments.quiet && !arguments.has_window;
+  return isatty(STDERR_FILENO) != 0 && !arguments.quiet && !arguments.has_window && !logs_json();
 }
 
 ExitStatus conclude(const RunReport& report, const RunArguments& arguments) {
-  if (arguments.verbose) print_line(to_text(report), stderr);
-  log_summary(report, shows_progress(arguments) || arguments.verbose);
+  if (arguments.verbose) log_always(Severity::Info, to_text(report));
+  log_summary(report, shows_progress(arguments) || arguments.verbose || logs_json());
   if (!arguments.stats_file.empty()) write_stats(report, arguments.stats_file);
   return report.succeeded() ? ExitStatus::Done : ExitStatus::Failed;
 }
@@ -146,12 +151,17 @@ ExitStatus run_graph(const Graph& graph, const RunArguments& arguments) {
   if (!pipeline.plan().is_valid()) return status_of(pipeline.plan());
   prepare_report_file("--stats", arguments.stats_file, arguments, pipeline.plan());
   prepare_report_file("--trace", arguments.trace_file, arguments, pipeline.plan());
+  prepare_report_file("--metrics", arguments.metrics.file, arguments, pipeline.plan());
   if (arguments.verbose)
     log(Severity::Info, "Final pipeline:\n" + plan_to_diagram(pipeline.plan()));
 
   std::optional<ControlInput> control;
   if (!arguments.control_file.empty()) control.emplace(arguments.control_file, pipeline);
-  return conclude(run_watched(pipeline, signals, shows_progress(arguments)), arguments);
+  Metrics metrics(pipeline, arguments);
+  const ExitStatus status =
+      conclude(run_watched(pipeline, signals, shows_progress(arguments)), arguments);
+  metrics.finish();
+  return status;
 }
 
 }  // namespace framelane::cli

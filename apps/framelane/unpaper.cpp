@@ -8,7 +8,8 @@
 #include "compat/unpaper/documents.h"
 #include "compat/unpaper/job_graph.h"
 #include "compat/unpaper/sheet_text.h"
-#include "framelane/log.h"
+#include "core/log_entry.h"
+#include "logging.h"
 #include "output.h"
 #include "running.h"
 
@@ -21,10 +22,10 @@ using unpaper::Verbosity;
 
 void show(const Diagnostic& diagnostic) {
   const std::string& place = diagnostic.location.path;
-  log(diagnostic.severity,
-      fmt::format("unpaper: {}: {}{}{} ({}){}{}", to_string(diagnostic.severity), place,
-                  place.empty() ? "" : ": ", diagnostic.message, diagnostic.code,
-                  diagnostic.fix.empty() ? "" : "\n  ", diagnostic.fix));
+  log_entry({diagnostic,
+             fmt::format("unpaper: {}: {}{}{} ({}){}{}", to_string(diagnostic.severity), place,
+                         place.empty() ? "" : ": ", diagnostic.message, diagnostic.code,
+                         diagnostic.fix.empty() ? "" : "\n  ", diagnostic.fix)});
 }
 
 void show_while_running(Diagnostic diagnostic) {
@@ -97,7 +98,7 @@ class Session {
       if (!run_job(job)) return false;
       if (report_.aborted || report_.stopped) break;
     }
-    if (options_.perf) print_line(to_text(report_), stderr);
+    if (options_.perf) log_always(Severity::Info, to_text(report_));
     if (!options_.stats_file.empty()) write_stats(report_, options_.stats_file);
     return report_.succeeded() && !report_.stopped && !has_lost_text_;
   }
@@ -141,6 +142,7 @@ class Session {
     }
     if (!pipeline.plan().is_valid()) return false;
     prepare_report_file("--stats", options_.stats_file, pipeline.plan());
+    if (!options_.stats_file.empty()) pipeline.measure_latency();
     append(report_, run_watched(pipeline, signals_, false));
     return true;
   }
@@ -199,7 +201,7 @@ ExitStatus run_as_unpaper(const std::vector<std::string>& words) {
   } catch (const Error& error) {
     show(error.diagnostic());
   } catch (const std::exception& error) {
-    print_line(std::string("unpaper: error: ") + error.what(), stderr);
+    log_always({.message = error.what()}, std::string("unpaper: error: ") + error.what());
   }
   return ExitStatus::UnpaperFailed;
 }

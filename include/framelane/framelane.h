@@ -4,5 +4,6 @@
 #include "framelane/frame_port.h"
 #include "framelane/graph.h"
 #include "framelane/log.h"
+#include "framelane/metrics.h"
 #include "framelane/pipeline.h"
 #include "framelane/version.h"

@@ -1,5 +1,7 @@
 add_library(framelane SHARED
-  control_line.cpp device_work.cpp monitor.cpp network.cpp node.cpp pipeline.cpp ports.cpp report.cpp
+  control_line.cpp device_work.cpp
+  metrics_exporter.cpp metrics_server.cpp metrics_text.cpp
+  monitor.cpp network.cpp node.cpp pipeline.cpp ports.cpp report.cpp
   scheduler.cpp stage.cpp steering.cpp stopwatch.cpp stream_pool.cpp task.cpp task_context.cpp
   trace.cpp)
 target_link_libraries(framelane

@@ -209,6 +209,7 @@ Items Node::take_input() {
   const bool sweeps = head().traits.cheap || head().is_fallback;
   const size_t limit = sweeps ? std::max<size_t>(output_room(), 1) : batch;
   Items items;
+  items.reserve(std::min(limit, input.items.size()));
   int refused = 0;
   const bool is_timed = !timed_controls.empty();
   while (items.size() < limit && refused < head().traits.max_batch && !input.items.empty() &&

@@ -46,6 +46,7 @@ Task::Task(const TaskEnvironment& environment, Node& node, uint64_t ticket, Work
 
 bool Task::run() {
   Clock::time_point start = Clock::now();
+  output_.reserve(std::max(input_.size(), work_.produce_frames));
   for (; stage_index_ < node.stages.size(); ++stage_index_) {
     const uint64_t calls_before = calls_;
     if (stopwatch_ && !continuation_) stopwatch_->begin_stage(stage(), input_, start);

@@ -147,6 +147,9 @@ OptionGroup added_options() {
           {"progress", "", "Print a count after each sheet", set(&Options::progress, true)},
           {"perf", "", "Print each step's time", set(&Options::perf, true)},
           {"stats", "FILE", "Write statistics as JSON", text(&Options::stats_file)},
+          // The program takes this out before parsing, so only an abbreviation gets here.
+          {"log-format", "text|json", "The form of messages on standard error",
+           [](Options&, const Use&) { throw Error("E031", "--log-format must be spelt out"); }},
           {"install", "FOLDER", "Make FOLDER/unpaper a link to this program", request_install},
       },
       false};
