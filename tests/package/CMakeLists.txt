@@ -3,8 +3,10 @@ set(examples ${PROJECT_SOURCE_DIR}/examples)
 set(folder ${PROJECT_BINARY_DIR}/lib/example-plugins)
 framelane_add_plugin(vignette SOURCES ${examples}/plugin/vignette.cpp
                      FRAGMENTS ${examples}/plugin/vignette_fragment.h FOLDER ${folder})
-framelane_add_plugin(fill SOURCES cuda_half/fill.cpp CUDA_SOURCES cuda_half/fill_cuda.cpp
-                     FOLDER ${folder})
+if(FRAMELANE_HAVE_CUDA)
+  set(cuda_half CUDA_SOURCES cuda_half/fill_cuda.cpp)
+endif()
+framelane_add_plugin(fill SOURCES cuda_half/fill.cpp ${cuda_half} FOLDER ${folder})
 add_library(framelane-example-programs OBJECT EXCLUDE_FROM_ALL
             ${examples}/cpp/frames.cpp ${examples}/cpp/photos.cpp)
 target_link_libraries(framelane-example-programs PRIVATE framelane)
