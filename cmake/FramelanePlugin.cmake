@@ -25,6 +25,8 @@ function(framelane_add_plugin name)
       _framelane_add_library(framelane-${name}-cuda ${ARG_FOLDER} "${ARG_CUDA_SOURCES}"
                              "CUDA::cudart;${ARG_CUDA_LIBRARIES}")
       set_target_properties(framelane-${name}-cuda PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
+      # CUDA_STANDARD 20 needs a later CMake than Debian 12's.
+      target_compile_options(framelane-${name}-cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
       list(APPEND targets framelane-${name}-cuda)
     else()
       message(STATUS "Not building the CUDA half of ${name}: there is no CUDA toolkit")
