@@ -29,3 +29,4 @@ foreach(folder support core graph plan run fuse cuda modules/io modules/flow mod
                package)
   add_subdirectory(${folder})
 endforeach()
+add_subdirectory(docs)

@@ -77,6 +77,7 @@ TEST(MemoryPool, ReusesMemoryForMixedSizesAndAcrossThreads) {
   Supplier supplier;
   MemoryPool pool = supplier.pool();
   std::vector<std::jthread> threads;
+  threads.reserve(4);
   for (uint8_t mark = 0; mark < 4; ++mark) {
     threads.emplace_back([&pool, mark] {
       for (size_t size = 1; size < 4000; size += 7) {

@@ -155,6 +155,19 @@ TEST(D3D12, StartsInAMinimisedWindow) {
   EXPECT_EQ(difference(renderer->screenshot(), draw_reference(picture.frame, {20, 10})), "");
 }
 
+/// The sample of docs/direct3d.md.
+TEST(D3D12, DrawsAsTheManualShows) {
+  const BareWindow window({1280, 720});
+  HWND hwnd = window.handle();
+  const Picture picture(PixelLayout::Nv12, {16, 16});
+  const VideoFrame& frame = picture.frame;
+
+  auto renderer = framelane::render::make_d3d12_renderer({.target = {1280, 720}, .window = hwnd});
+  renderer->render(frame);
+
+  EXPECT_EQ(difference(renderer->screenshot(), draw_reference(frame, {1280, 720})), "");
+}
+
 TEST(D3D12, RefusesAClosedWindowAndABadSize) {
   HWND closed = BareWindow({8, 8}).handle();
   EXPECT_THROW(make_d3d12_renderer({.target = {8, 8}, .window = closed}), RenderError);

@@ -117,6 +117,30 @@ TEST_F(CudaRender, Draws4KFramesFromAThreadThatNeverUsedCuda) {
   }
 }
 
+/// The sample of docs/renderer.md.
+TEST_F(CudaRender, DrawsAsTheManualShows) {
+  const Picture picture(PixelLayout::Nv12, {1920, 1080}, 0, 2048 - 1920);
+  GpuRig rig({8, 8}, Memory::Cuda);
+  const VideoFrame placed = rig.place(picture.frame);
+  const uint8_t *luma = placed.planes[0].data, *chroma = placed.planes[1].data;
+  cudaStream_t stream = rig.stream();
+
+  auto renderer = make_vulkan_renderer({.target = {1280, 720}, .with_cuda = true});
+  renderer->render({.layout = PixelLayout::Nv12,
+                    .memory = Memory::Cuda,
+                    .size = {1920, 1080},
+                    .planes = {{{luma, 2048}, {chroma, 2048}}},
+                    .matrix = Matrix::Bt709,
+                    .cuda_stream = stream});
+  Screenshot shot = renderer->screenshot();
+
+  const VideoFrame on_host{.layout = PixelLayout::Nv12,
+                           .size = {1920, 1080},
+                           .planes = picture.frame.planes,
+                           .matrix = Matrix::Bt709};
+  EXPECT_EQ(difference(shot, draw_reference(on_host, {1280, 720})), "");
+}
+
 void print_rate(const std::string& what, IVideoRenderer& renderer,
                 const std::function<void()>& draw) {
   using Clock = std::chrono::steady_clock;

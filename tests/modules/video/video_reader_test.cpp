@@ -86,6 +86,7 @@ class VideoReader : public ::testing::Test {
     for (const Frame& frame : context_.frames) decoder[0]->process(frame, decoded);
     decoder[0]->finish(decoded);
     std::vector<double> times;
+    times.reserve(decoded.frames.size());
     for (const Frame& frame : decoded.frames) {
       times.push_back(static_cast<double>(frame->info.timestamp_ns) / 1e9);
     }
@@ -124,6 +125,7 @@ class VideoReader : public ::testing::Test {
 
   std::vector<EventKind> events() const {
     std::vector<EventKind> kinds;
+    kinds.reserve(context_.events.size());
     for (const Event& event : context_.events) kinds.push_back(event.kind);
     return kinds;
   }
@@ -261,6 +263,7 @@ TEST_F(VideoReader, FilesTakeTurnsAndMakeRoomForTheNext) {
   EXPECT_EQ(open({{"path", folder_.path()}, {"streams", "2"}}).stream_count, 3);
   read_to_end();
   std::vector<uint32_t> streams;
+  streams.reserve(context_.frames.size());
   for (const Frame& frame : context_.frames) streams.push_back(frame->info.stream);
   EXPECT_THAT(streams, ElementsAre(0, 1, 0, 1, 0, 1, 2, 2, 2));
   EXPECT_EQ(context_.frames.back()->info.source->name, "3");
