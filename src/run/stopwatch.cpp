@@ -16,13 +16,14 @@ void add_wait(Latency& latency, Clock::time_point since, Clock::time_point now) 
   if (since != Clock::time_point()) latency.add(std::chrono::duration<double>(now - since).count());
 }
 
-}  // namespace
-
-FrameKey FrameKey::of(const FrameInfo& info) {
+/// Codecs round times to their own ticks, and number frames anew.
+FrameKey key_of(const FrameInfo& info) {
   constexpr int64_t kHalfMillisecond = 500'000;
   const int64_t milliseconds = (info.timestamp_ns / kHalfMillisecond + 1) / 2;
   return {info.stream, milliseconds, milliseconds == 0 ? info.index : 0};
 }
+
+}  // namespace
 
 void HeldFrames::add(const FrameKey& key, const Stamps& stamps) {
   const std::lock_guard lock(mutex_);
@@ -51,7 +52,7 @@ void Stopwatch::begin_stage(const Stage& stage, const Items& input, Clock::time_
   for (const Item& item : input) {
     if (!item.frame || !item.is_counted()) continue;
     arrivals_.push_back(
-        {FrameKey::of(item.frame->info),
+        {key_of(item.frame->info),
          {item.stamps.left_source, stage.is_first ? now : item.stamps.entered_step}});
     if (stage.zips) break;  // A set counts as its first frame.
   }
@@ -101,7 +102,7 @@ Stamps Stopwatch::stamps_for(Stage& stage, const FrameKey& key) {
 void Stopwatch::pass_stamps_on(Stage& stage, Items& output) {
   for (Item& item : output) {
     if (item.is_counted() || item.is_gap()) {
-      item.stamps = stamps_for(stage, FrameKey::of(item.frame->info));
+      item.stamps = stamps_for(stage, key_of(item.frame->info));
     }
   }
   if (!may_hold_frames(stage)) return;

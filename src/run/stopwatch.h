@@ -2,10 +2,10 @@
 // each is matched to the one that it came from: by its stream and time, or with no time its index.
 #pragma once
 
-#include <compare>
 #include <map>
 #include <mutex>
 #include <optional>
+#include <tuple>
 #include <vector>
 
 #include "run/item.h"
@@ -14,14 +14,8 @@ namespace framelane::run {
 
 struct Stage;
 
-struct FrameKey {
-  uint32_t stream = 0;
-  int64_t milliseconds = 0;  ///< Coarse, since codecs round times to their own ticks.
-  uint64_t index = 0;        ///< Zero if there is a time, since codecs number frames anew.
-
-  static FrameKey of(const FrameInfo& info);
-  auto operator<=>(const FrameKey&) const = default;
-};
+/// A stream, a time in milliseconds, and an index.
+using FrameKey = std::tuple<uint32_t, int64_t, uint64_t>;
 
 /// The latest few thousand frames that a stage took and did not send on at once. Thread-safe.
 class HeldFrames {
