@@ -17,6 +17,9 @@ namespace {
 namespace fs = std::filesystem;
 using Settings = CleanArguments::Settings;
 
+/// The subfolder of the report that each shard fills.
+constexpr const char* kShardsReport = "shard-{shard}";
+
 bool is_template(const std::string& output) {
   return output.find("{name}") != std::string::npos || output.find("{index") != std::string::npos;
 }
@@ -57,6 +60,8 @@ std::string output_template(const CleanArguments& arguments) {
         output));
   }
   if (is_template(output)) return output;
+  if (const auto& shard = arguments.run.shard; shard && shard->fill_in(output) != output)
+    return output;
   std::error_code ignored;
   const bool splits = arguments.cleaner.contains("split");
   if (is_one_picture(output) && (splits || fs::is_directory(arguments.input, ignored))) {
@@ -106,11 +111,10 @@ void add(Graph& graph, const std::string& id, const std::string& type, const Set
   if (!from.empty()) graph.connections.push_back({.from = from, .from_pin = pin, .to = id});
 }
 
-void add_thumbnails(Graph& graph, const CleanReport& report, const std::string& moment,
+void add_thumbnails(Graph& graph, const std::string& folder, const std::string& moment,
                     const std::string& pin) {
   const int64_t side = CleanReport::kThumbnailSide;
-  const std::string path = literal_template(report.folder().string()) + '/' +
-                           CleanReport::thumbnail_name("{index}", moment);
+  const std::string path = folder + '/' + CleanReport::thumbnail_name("{index}", moment);
   add(graph, "shrink_" + moment, "Resize",
       {{"width", side}, {"height", side}, {"mode", std::string("fit")}}, "clean", pin);
   add(graph, "write_" + moment, "FileWriter",
@@ -126,10 +130,14 @@ Graph make_graph(CleanArguments arguments, const std::optional<CleanReport>& rep
   add(graph, "clean", "PageClean", arguments.cleaner, "read");
   add(graph, "write", "DocumentWriter", arguments.writer, "clean");
   if (!report) return graph;
+  const std::string folder =
+      arguments.run.shard
+          ? literal_template(report->folder().parent_path().string()) + '/' + kShardsReport
+          : literal_template(report->folder().string());
   add(graph, "write_findings", "FileWriter",
-      {{"path", literal_template(report->findings_path().string())}}, "clean", "findings");
-  add_thumbnails(graph, *report, "before", "originals");
-  add_thumbnails(graph, *report, "after", "output");
+      {{"path", folder + '/' + report->findings_path().filename().string()}}, "clean", "findings");
+  add_thumbnails(graph, folder, "before", "originals");
+  add_thumbnails(graph, folder, "after", "output");
   return graph;
 }
 
@@ -142,6 +150,8 @@ Diagnostic in_own_terms(Diagnostic diagnostic) {
       {"E612", "Remove it, or use --exists replace or --exists skip."},
       {"E613", "Write to another file or folder."},
       {"E645", "Add --render-text-pages, or write PDF or TIFF."},
+      {"E929", "Make OUT a folder outside IN, or put {shard} in its name for a file a shard."},
+      {"W930", "To keep finished work, make OUT a folder, and leave --report out."},
       {"W640", "To clean such pages as pictures, add --render-text-pages."}};
   static const std::map<std::string, std::string> kOptions{
       {"max_pixels on the reader or the decoder", "--max-pixels"},
@@ -155,6 +165,8 @@ Diagnostic in_own_terms(Diagnostic diagnostic) {
       diagnostic.fix.replace(at, property.size(), option);
     }
   }
+  if (diagnostic.code == "E929" || diagnostic.code.ends_with("930"))
+    diagnostic.location.path.clear();
   if (diagnostic.location.path.starts_with("modules.")) diagnostic.location.path.clear();
   return diagnostic;
 }
@@ -171,14 +183,16 @@ RunOptions options_for(const CleanArguments& arguments) {
 
 std::optional<CleanReport> report_for(const CleanArguments& arguments) {
   if (!arguments.report) return std::nullopt;
-  if (arguments.report->empty()) return CleanReport(default_report_folder(arguments.output));
-  return CleanReport(*arguments.report);
+  fs::path folder = *arguments.report;
+  if (folder.empty()) folder = default_report_folder(arguments.output);
+  if (arguments.run.shard) folder /= arguments.run.shard->fill_in(kShardsReport);
+  return CleanReport(folder);
 }
 
 }  // namespace
 
 ExitStatus clean(const CleanArguments& arguments) {
-  const RunArguments& run = arguments.run;
+  const RunArguments run = for_shard(arguments.run);
   if (run.verbose) set_log_threshold(Severity::Info);
   if (run.quiet) set_log_threshold(Severity::Error);
   const std::optional<CleanReport> report = report_for(arguments);

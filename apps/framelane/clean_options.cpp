@@ -4,6 +4,7 @@
 #include "clean.h"
 #include "framelane/registry.h"
 #include "framelane/schema.h"
+#include "scale_options.h"
 
 namespace framelane::cli {
 namespace {
@@ -115,6 +116,7 @@ void add_options(CLI::App& verb, CleanArguments& arguments) {
   RunArguments& run = arguments.run;
   verb.add_option("--threads", run.threads, "Worker threads; 0 is one a core")
       ->check(CLI::Range(0, kMaxThreads));
+  add_shard_and_resume(verb, run);
   verb.add_option("--stats", run.stats_file, "Write statistics as JSON; - is standard output")
       ->type_name("FILE");
   CLI::Option* verbose =

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "framelane/diagnostic.h"
+#include "framelane/shard.h"
 
 namespace framelane::cli {
 
@@ -50,6 +51,9 @@ struct RunArguments {
   int threads = 0;
   int streams = 0;
   std::optional<uint64_t> frames;
+  std::optional<Shard> shard;
+  bool resume = false;
+  std::optional<int> gpu;
   std::string stats_file;
   std::string trace_file;
   std::string control_file;
@@ -62,6 +66,7 @@ struct RunArguments {
 struct PlanArguments {
   PipelineArguments pipeline;
   std::string target;  ///< Empty for this machine.
+  std::optional<int> gpu;
   bool json = false;
   bool dot = false;
   bool manifest = false;

@@ -16,9 +16,11 @@
 #include "core/passwords.h"
 #include "framelane/log.h"
 #include "framelane/version.h"
+#include "gpu_choice.h"
 #include "logging.h"
 #include "output.h"
 #include "play.h"
+#include "scale_options.h"
 #include "stray_output.h"
 
 namespace framelane::cli {
@@ -87,6 +89,7 @@ void add_options(CLI::App& verb, RunArguments& arguments) {
   add_optimize(verb, arguments.pipeline);
   verb.add_option("--device", arguments.device, "Where steps run (default: auto)")
       ->transform(one_of({"auto", "cpu", "cuda"}));
+  add_gpu(verb, arguments.gpu);
   verb.add_option("--threads", arguments.threads, "Worker threads; 0 is one a core")
       ->check(CLI::Range(0, kMaxThreads));
   verb.add_option("--streams", arguments.streams, "CUDA streams; 0 leaves it to the engine")
@@ -95,6 +98,7 @@ void add_options(CLI::App& verb, RunArguments& arguments) {
           "--frames", [&](int64_t frames) { arguments.frames = frames; },
           "Stop each source after this many frames")
       ->check(CLI::Range(int64_t{0}, std::numeric_limits<int64_t>::max()).description(""));
+  add_shard_and_resume(verb, arguments);
   verb.add_option("--stats", arguments.stats_file, "Write statistics as JSON; - is standard output")
       ->type_name("FILE");
   verb.add_option("--trace", arguments.trace_file, "Write a Perfetto trace")->type_name("FILE");
@@ -108,6 +112,7 @@ void add_options(CLI::App& verb, RunArguments& arguments) {
 
 void add_options(CLI::App& verb, PlayArguments& arguments) {
   add_options(verb, arguments.run);
+  for (const char* name : {"--shard", "--resume"}) verb.remove_option(verb.get_option(name));
   verb.get_option("pipeline")->description("A video, an address, photos, or a pipeline");
   verb.add_flag("--paused", arguments.paused, "Start paused, on the first picture");
   verb.add_flag("--fullscreen", arguments.fullscreen, "Start on the whole screen");
@@ -123,6 +128,8 @@ void add_options(CLI::App& verb, PlanArguments& arguments) {
   add_verbose(verb, arguments.verbose);
   verb.add_option("--target", arguments.target, "Plan for this device, not for this machine")
       ->transform(one_of({"cpu", "cuda"}));
+  add_gpu(verb, arguments.gpu);
+  verb.get_option("--gpu")->excludes("--target");
   CLI::Option* json = verb.add_flag("--json", arguments.json, "Print JSON");
   CLI::Option* dot =
       verb.add_flag("--dot", arguments.dot, "Print a Graphviz graph")->excludes(json);
@@ -231,7 +238,12 @@ ExitStatus parse_and_run(int argc, char** argv) {
   add_verb(app, "schema", "Print the JSON Schema of pipeline files", print_schema, status);
   add_verb(app, "completion", "Print a shell's completion script", print_completion_script, status);
   CLI::App& check = *app.add_subcommand("doctor", "Check this installation and its GPU");
-  add_log_format(*check.callback([&] { status = doctor(); }));
+  std::optional<int> checked_gpu;
+  add_gpu(check, checked_gpu);
+  add_log_format(*check.callback([&] {
+    choose_gpu(checked_gpu);
+    status = doctor();
+  }));
   app.add_subcommand("unpaper", "Clean scans with unpaper's options, and its results");
   app.add_subcommand("bench", "Run the benchmarks");
   app.footer(

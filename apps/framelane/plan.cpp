@@ -1,6 +1,7 @@
 #include "commands.h"
 #include "framelane/manifest.h"
 #include "framelane/pipeline.h"
+#include "gpu_choice.h"
 #include "output.h"
 #include "pipeline_arguments.h"
 
@@ -29,6 +30,7 @@ ExitStatus plan(const PlanArguments& arguments) {
   if (!arguments.target.empty()) {
     return show(plan_offline(graph, arguments.pipeline, parse_device(arguments.target)), arguments);
   }
+  choose_gpu(arguments.gpu);
   const Pipeline pipeline(graph, {.strict = arguments.pipeline.strict,
                                   .optimisations = chosen_optimisations(arguments.pipeline),
                                   .optimize = arguments.pipeline.optimize});

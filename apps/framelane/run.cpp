@@ -5,7 +5,7 @@
 namespace framelane::cli {
 
 ExitStatus run(const RunArguments& arguments) {
-  return run_graph(load_graph(arguments.pipeline), arguments);
+  return run_graph(load_graph(arguments.pipeline), for_shard(arguments));
 }
 
 }  // namespace framelane::cli

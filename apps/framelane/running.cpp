@@ -11,6 +11,7 @@
 #include "control_input.h"
 #include "core/log_entry.h"
 #include "core/text.h"
+#include "gpu_choice.h"
 #include "logging.h"
 #include "metrics.h"
 #include "output.h"
@@ -54,10 +55,12 @@ uint64_t total_named(const RunReport& report, std::string_view name) {
 void log_summary(const RunReport& report, bool always) {
   if (std::ranges::any_of(report.diagnostics, is_closed_pipe)) return;
   const uint64_t passed_over = total_named(report, "passed_over");
+  const uint64_t finished = total_named(report, "already_finished");
   if (!always && report.succeeded() && passed_over == 0) return;
 
   std::string line = fmt::format("{} read, {} failed", count_of(report.frames_read, "frame"),
                                  report.frames_failed);
+  if (finished > 0) line += fmt::format(", {} already finished", count_of(finished, "input"));
   if (passed_over > 0) line += fmt::format(", {} passed over", passed_over);
   if (const uint64_t skipped = total_named(report, "skipped"); skipped > 0) {
     line += fmt::format(", {} skipped", skipped);
@@ -73,6 +76,7 @@ void log_summary(const RunReport& report, bool always) {
              .fields = {{"frames_read", report.frames_read},
                         {"frames_failed", report.frames_failed},
                         {"frames_dropped", report.frames_dropped},
+                        {"already_finished", finished},
                         {"passed_over", passed_over},
                         {"skipped", total_named(report, "skipped")},
                         {"seconds", report.seconds},
@@ -81,6 +85,15 @@ void log_summary(const RunReport& report, bool always) {
 }
 
 }  // namespace
+
+RunArguments for_shard(RunArguments arguments) {
+  if (!arguments.shard) return arguments;
+  for (std::string* path :
+       {&arguments.stats_file, &arguments.trace_file, &arguments.metrics.file}) {
+    *path = arguments.shard->fill_in(*path);
+  }
+  return arguments;
+}
 
 RunOptions options_of(const RunArguments& arguments) {
   return {.device = parse_device(arguments.device),
@@ -94,7 +107,9 @@ RunOptions options_of(const RunArguments& arguments) {
               [](const Diagnostic& diagnostic) {
                 if (!is_closed_pipe(diagnostic)) log(diagnostic);
               },
-          .optimize = arguments.pipeline.optimize};
+          .optimize = arguments.pipeline.optimize,
+          .shard = arguments.shard,
+          .resume = arguments.resume};
 }
 
 void prepare_report_file(std::string_view flag, const std::string& path, const Plan& plan) {
@@ -137,7 +152,8 @@ bool shows_progress(const RunArguments& arguments) {
 
 ExitStatus conclude(const RunReport& report, const RunArguments& arguments) {
   if (arguments.verbose) log_always(Severity::Info, to_text(report));
-  log_summary(report, shows_progress(arguments) || arguments.verbose || logs_json());
+  log_summary(report,
+              shows_progress(arguments) || arguments.verbose || arguments.resume || logs_json());
   if (!arguments.stats_file.empty()) write_stats(report, arguments.stats_file);
   return report.succeeded() ? ExitStatus::Done : ExitStatus::Failed;
 }
@@ -146,6 +162,7 @@ ExitStatus run_graph(const Graph& graph, const RunArguments& arguments) {
   if (arguments.verbose) set_log_threshold(Severity::Info);
   if (arguments.quiet) set_log_threshold(Severity::Error);
   SignalWatcher signals;
+  choose_gpu(arguments.gpu, arguments.device);
   Pipeline pipeline(graph, options_of(arguments));
   log_issues(pipeline.plan());
   if (!pipeline.plan().is_valid()) return status_of(pipeline.plan());

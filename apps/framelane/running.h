@@ -15,6 +15,8 @@ ExitStatus run_graph(const Graph& graph, const RunArguments& arguments);
 
 // Its parts, for verbs that report in their own way.
 
+/// Fills `{shard}` in, in the names of the report files.
+RunArguments for_shard(RunArguments arguments);
 /// Diagnostics are logged as they happen.
 RunOptions options_of(const RunArguments& arguments);
 /// Makes the file's folder, so that a long run does not end with nowhere to put its figures.

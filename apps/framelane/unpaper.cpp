@@ -9,6 +9,7 @@
 #include "compat/unpaper/job_graph.h"
 #include "compat/unpaper/sheet_text.h"
 #include "core/log_entry.h"
+#include "gpu_choice.h"
 #include "logging.h"
 #include "output.h"
 #include "running.h"
@@ -94,6 +95,7 @@ class Session {
   /// Whether every sheet was processed.
   bool run() {
     check_stats_file();
+    choose_gpu(options_.gpu, options_.device);
     for (const Job& job : jobs_) {
       if (!run_job(job)) return false;
       if (report_.aborted || report_.stopped) break;

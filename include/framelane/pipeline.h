@@ -4,11 +4,14 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "framelane/plan.h"
 #include "framelane/run_report.h"
+#include "framelane/shard.h"
 
 namespace framelane {
 
@@ -26,11 +29,28 @@ struct RunOptions {
   Registry* registry = nullptr;   ///< Null for Registry::shared().
   Device* accelerator = nullptr;  ///< Null for the process's CUDA device.
   bool optimize = false;          ///< PlanOptions::optimize.
+  // docs/scale.md has the rules of these three. A pipeline that they do not suit is invalid.
+  std::optional<Shard> shard;  ///< Reads only this part of the inputs.
+  bool resume = false;         ///< Leaves out the inputs whose outputs are finished.
+  bool fed = false;            ///< Reads only what Pipeline::feed() gives it, until it is stopped.
 };
 
 struct Progress {
   uint64_t done = 0;  ///< Frames that the furthest sink has finished or been told are lost.
   std::optional<uint64_t> total;
+};
+
+/// The inputs that RunOptions::shard and resume leave to be read.
+struct ChosenInputs {
+  struct Input {
+    size_t position = 0;  ///< Among all that the source finds.
+    /// Inputs that compete for an output's name have the same group, and are to be fed together.
+    size_t group = 0;
+    std::string path;
+  };
+
+  std::vector<Input> inputs;
+  uint64_t finished = 0;  ///< How many were left out as finished.
 };
 
 /// A planned graph that can be run once.
@@ -75,6 +95,16 @@ class Pipeline {
   /// The port of an ExternalSourceModule or ExternalSinkModule (framelane/frame_port.h). Ask for it
   /// before run(): one that nobody has asked for by then is closed. Throws Error.
   std::shared_ptr<FramePort> port(const std::string& module_id);
+
+  /// Empty unless the options have a shard, resume or fed, and the plan is valid.
+  ChosenInputs chosen_inputs() const;
+  /// With RunOptions::fed, beside run(): reads the inputs at these positions, each only once in a
+  /// run, and returns when all their outputs are written. False if the run ended first. One call at
+  /// a time. Throws Error for a position that is not there.
+  bool feed(std::span<const size_t> positions);
+  /// Removes the temporary files that killed runs have left beside the outputs. With resume, run()
+  /// starts with this.
+  void remove_abandoned_files() const;
 
  private:
   struct State;

@@ -68,6 +68,7 @@ class Builder {
     setup_.threads = std::min(options.threads, available_cores());
     setup_.is_input_file = any_reader();
     setup_.frame_limit = options.frame_limit;
+    setup_.selection = hookups.selection;
     if (auto manifest = make_manifest(plan); !manifest->stages().empty()) {
       setup_.manifest = std::move(manifest);
     }

@@ -19,7 +19,8 @@ struct Network {
 /// What the host program has arranged before the run, by plan step.
 struct Hookups {
   std::map<size_t, std::shared_ptr<FramePort>> ports;
-  std::set<size_t> timed_steps;  ///< Those with a control that waits for a frame.
+  std::set<size_t> timed_steps;               ///< Those with a control that waits for a frame.
+  std::shared_ptr<InputSelection> selection;  ///< For the only source; null if it reads all.
 };
 
 /// `options` has its threads, streams and registry filled in. Throws Error, naming the step that

@@ -120,7 +120,7 @@ Item Queue::pop() {
 }
 
 bool Node::has_input() const {
-  if (is_source) return !source_ended;
+  if (is_source) return !source_ended && !is_hungry;
   if (head().zips) {
     return !is_drained() && std::ranges::all_of(inputs, [this](const Queue* input) {
       return input->items.empty() ? input->closed : is_stream_free(input->items.front());

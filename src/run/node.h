@@ -65,6 +65,7 @@ struct Node {
   std::multimap<uint64_t, Control> timed_controls;
   uint64_t produced = 0;
   bool source_ended = false;
+  bool is_hungry = false;                  ///< A fed source that has read all that it was given.
   std::atomic<bool> is_dismissed = false;  ///< A source that nothing needs. Tasks read it too.
   bool finishing = false;
   bool exclusive = false;  ///< A control is being applied.

@@ -1,10 +1,14 @@
 #include "framelane/pipeline.h"
 
+#include <fmt/core.h>
 #include <sched.h>
 
 #include <algorithm>
+#include <cmath>
 #include <thread>
 
+#include "core/temporary_files.h"
+#include "run/input_choice.h"
 #include "run/ports.h"
 #include "run/scheduler.h"
 #include "run/steering.h"
@@ -25,6 +29,7 @@ RunOptions with_defaults(RunOptions options) {
 struct Placement {
   Plan plan;
   Device* device = nullptr;
+  std::optional<run::InputChoice> choice;
 };
 
 /// Plans as if the GPU worked, and starts it only if that plan uses it.
@@ -60,16 +65,56 @@ Placement plan_for_this_machine(const Graph& graph, const RunOptions& options) {
   }
 }
 
+/// The plan is that of a run over all inputs, so that every part gives the same pixels.
+Placement plan_and_choose_inputs(const Graph& graph, const RunOptions& options) {
+  if (!run::chooses_inputs(options)) return plan_for_this_machine(graph, options);
+  Graph named = graph;
+  const std::set<std::string> own_outputs =
+      options.shard ? run::name_shard(named, *options.shard) : std::set<std::string>();
+  Placement placement = plan_for_this_machine(named, options);
+  Plan& plan = placement.plan;
+  if (!plan.is_valid()) return placement;
+  run::InputChoice choice = run::choose_inputs(plan, options, own_outputs);
+  if (has_errors(choice.issues)) return {{.name = plan.name, .issues = std::move(choice.issues)}};
+  plan.issues.insert(plan.issues.end(), choice.issues.begin(), choice.issues.end());
+  placement.choice = std::move(choice);
+  return placement;
+}
+
+/// Pipeline::feed() takes a network at rest for one that has written all that it was given.
+void check_holds_nothing_back(const run::Network& network) {
+  for (const run::Node& node : network.nodes) {
+    if (node.head().join == nullptr) continue;
+    throw Error(Diagnostic{.code = "E928",
+                           .location = {.path = node.head().tally->id},
+                           .message = "the run cannot be spread over workers, because this module "
+                                      "holds frames until later ones come",
+                           .fix = "Give each branch a writer of its own."});
+  }
+}
+
 }  // namespace
 
 struct Pipeline::State {
   State(const Graph& graph, RunOptions given)
       : options(with_defaults(std::move(given))),
-        placement(plan_for_this_machine(graph, options)),
+        placement(plan_and_choose_inputs(graph, options)),
         monitor(placement.plan, options, placement.device, [this] { scheduler.stop(); }),
         scheduler(options, placement.device, monitor),
         steering(placement.plan, scheduler),
-        ports(placement.plan) {}
+        ports(placement.plan) {
+    if (!placement.choice) return;
+    selection = std::make_shared<InputSelection>(options.resume || options.fed);
+    if (!options.fed) selection->add(placement.choice->positions);
+    if (options.resume) {
+      monitor.tally(placement.choice->source).named_counters["already_finished"] =
+          placement.choice->finished;
+    }
+  }
+
+  const SelectionFacts& source() const {
+    return *selection_facts(placement.plan.steps[placement.choice->source].modules.front().facts);
+  }
 
   const RunOptions options;
   const Placement placement;
@@ -77,6 +122,7 @@ struct Pipeline::State {
   run::Scheduler scheduler;
   run::Steering steering;
   run::Ports ports;
+  std::shared_ptr<InputSelection> selection;
   std::atomic<bool> started = false;
   std::atomic<bool> was_stopped = false;  ///< When the run ended.
 };
@@ -95,16 +141,21 @@ RunReport Pipeline::run() {
   if (state_->started.exchange(true)) throw std::logic_error("a Pipeline runs only once");
   run::Monitor& monitor = state_->monitor;
   try {
+    if (state_->options.resume) remove_abandoned_files();
     monitor.start();
-    const run::Hookups hookups{state_->ports.hand_over(monitor), state_->steering.timed_steps()};
-    state_->scheduler.run(
-        run::build_network(plan(), state_->options, state_->placement.device, monitor, hookups));
+    const run::Hookups hookups{state_->ports.hand_over(monitor), state_->steering.timed_steps(),
+                               state_->selection};
+    run::Network network =
+        run::build_network(plan(), state_->options, state_->placement.device, monitor, hookups);
+    if (state_->options.fed) check_holds_nothing_back(network);
+    state_->scheduler.run(std::move(network));
   } catch (const Error& error) {
     monitor.run_aborted(error.diagnostic());
   } catch (...) {
     monitor.run_aborted(diagnose_current_exception());
   }
   state_->ports.close_all();
+  state_->scheduler.end_feeding();
   if (!state_->scheduler.was_stopped()) state_->steering.report_unreached(monitor);
   state_->was_stopped = state_->scheduler.was_stopped();
   monitor.finish();
@@ -123,7 +174,17 @@ RunReport Pipeline::statistics() const {
 
 void Pipeline::stop() { state_->scheduler.stop(); }
 
-Progress Pipeline::progress() const { return state_->monitor.progress(); }
+Progress Pipeline::progress() const {
+  Progress progress = state_->monitor.progress();
+  if (const auto& choice = state_->placement.choice; choice && progress.total) {
+    const Facts& facts = plan().steps[choice->source].modules.front().facts;
+    if (!facts.frame_count) return progress;
+    const auto own = static_cast<uint64_t>(
+        std::llround(static_cast<double>(*facts.frame_count) * choice->share));
+    progress.total = std::max(progress.done, std::min(*progress.total, own));
+  }
+  return progress;
+}
 
 void Pipeline::set(const std::string& module_id, const Properties& changes,
                    std::optional<uint64_t> at_frame) {
@@ -147,6 +208,37 @@ void Pipeline::stop_at(uint64_t frame) { state_->steering.stop_at(frame); }
 
 std::shared_ptr<FramePort> Pipeline::port(const std::string& module_id) {
   return state_->ports.claim(module_id);
+}
+
+ChosenInputs Pipeline::chosen_inputs() const {
+  const std::optional<run::InputChoice>& choice = state_->placement.choice;
+  if (!choice) return {};
+  ChosenInputs chosen{.finished = choice->finished};
+  for (size_t index = 0; index < choice->positions.size(); ++index) {
+    const size_t position = choice->positions[index];
+    chosen.inputs.push_back(
+        {position, choice->groups[index], state_->source().input(position).path});
+  }
+  return chosen;
+}
+
+bool Pipeline::feed(std::span<const size_t> positions) {
+  if (!state_->options.fed) throw std::logic_error("Pipeline::feed needs RunOptions::fed");
+  if (!state_->selection) return false;
+  const size_t count = state_->source().input_count;
+  for (const size_t position : positions) {
+    if (position < count) continue;
+    throw Error("E931", fmt::format("there is no input {}; the source has {}", position, count),
+                "Take the positions from Pipeline::chosen_inputs.");
+  }
+  return state_->scheduler.feed([&] { state_->selection->add(positions); });
+}
+
+void Pipeline::remove_abandoned_files() const {
+  if (!state_->placement.choice) return;
+  for (const std::string& folder : state_->placement.choice->output_folders) {
+    framelane::remove_abandoned_files(folder);
+  }
 }
 
 int available_cores() {

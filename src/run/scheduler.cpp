@@ -125,6 +125,32 @@ void Scheduler::post(size_t plan_step, Control control, std::optional<uint64_t> 
   wake_executors();
 }
 
+bool Scheduler::feed(const std::function<void()>& give) {
+  Lock lock(mutex_);
+  const auto wait_until_hungry = [&] {
+    hungry_.wait(lock, [this] { return feeding_ended_ || is_hungry(); });
+    return !feeding_ended_;
+  };
+  if (!wait_until_hungry()) return false;
+  give();
+  for (Node& node : network_.nodes) node.is_hungry = false;
+  wake_executors();
+  return wait_until_hungry();
+}
+
+void Scheduler::end_feeding() {
+  const Lock lock(mutex_);
+  feeding_ended_ = true;
+  hungry_.notify_all();
+}
+
+/// Whether nothing is in progress, and nothing can start until the source is given more.
+bool Scheduler::is_hungry() const {
+  const auto is_at_rest = [this](const Node& node) { return next_for(node) == Next::Nothing; };
+  return !stopping_ && outstanding_ == 0 && std::ranges::any_of(network_.nodes, &Node::is_hungry) &&
+         std::ranges::all_of(network_.nodes, is_at_rest);
+}
+
 /// Passes on what came from outside, which waits here until the nodes exist.
 void Scheduler::deliver_posted() {
   if (network_.nodes.empty()) return;
@@ -386,7 +412,9 @@ void Scheduler::complete(Task& task) {
   if (node.running == 0) node.busy_streams.clear();
   for (const uint32_t stream : task.claimed_streams) std::erase(node.busy_streams, stream);
   node.produced += task.produced;
-  if (task.source_ended || node.produced == options_.frame_limit) node.source_ended = true;
+  if (task.source_ended)
+    (options_.fed && node.has_pins ? node.is_hungry : node.source_ended) = true;
+  if (node.produced == options_.frame_limit) node.source_ended = true;
   if (aborted_) return;
 
   if (const InteractiveStep* step = node.head().interactive) {
@@ -417,6 +445,7 @@ void Scheduler::abort(const Diagnostic& diagnostic, Lock& lock) {
 
 /// Wakes one thread of each executor that has work. That thread wakes the next if more is left.
 void Scheduler::wake_executors() {
+  if (options_.fed && is_hungry()) hungry_.notify_all();
   for (Executor& executor : executors_) {
     if (executor.sleeping == 0) continue;
     const auto can_start = [this](const Node* node) { return next_for(*node) != Next::Nothing; };

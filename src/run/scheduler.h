@@ -29,6 +29,11 @@ class Scheduler {
   /// Applies `control` to the stages of a plan step, between its frames: as soon as it can, or
   /// just before the first frame whose index reaches `at_frame`.
   void post(size_t plan_step, Control control, std::optional<uint64_t> at_frame = {});
+  /// With RunOptions::fed: calls `give` while the source is between calls, and waits until all that
+  /// it then reads has left the network. False if the run ended first.
+  bool feed(const std::function<void()>& give);
+  /// Releases feed(), also when run() was never reached.
+  void end_feeding();
 
  private:
   using Retained = decltype(Submission::retained);
@@ -66,6 +71,7 @@ class Scheduler {
   void abort(const Diagnostic& diagnostic, Lock& lock);
   void wake_executors();
   bool is_over() const;
+  bool is_hungry() const;
 
   const RunOptions& options_;
   Monitor& monitor_;
@@ -84,6 +90,8 @@ class Scheduler {
   size_t unfinished_nodes_ = 0;
   int outstanding_ = 0;  ///< Tasks and submissions that have not completed.
   bool aborted_ = false;
+  bool feeding_ended_ = false;
+  std::condition_variable hungry_;
 };
 
 }  // namespace framelane::run

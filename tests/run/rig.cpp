@@ -150,6 +150,7 @@ Port Rig::add(const std::vector<Port>& inputs, const Script& script, const Modul
   if (schema.has_cuda) registry_->add_cuda(id, factory(script));
   if (!schema.has_cuda || module.fallback)
     schema.create = factory(module.fallback.value_or(script));
+  if (module.adjust) module.adjust(schema);
   registry_->add(std::move(schema));
   graph_.modules.push_back({.id = id, .type = id, .device = module.device});
   for (size_t pin = 0; pin < inputs.size(); ++pin) {

@@ -38,6 +38,7 @@ struct Module {
   std::optional<uint64_t> frame_count;
   std::optional<Script> fallback;
   bool shares_graph = false;
+  std::function<void(ModuleSchema&)> adjust;  ///< Has the last word on the schema.
 };
 
 inline const Module kOnDevice{.device = DeviceKind::Cuda};

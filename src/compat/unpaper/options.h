@@ -61,6 +61,7 @@ struct Options {
 
   Verbosity verbosity = Verbosity::Normal;
   std::string device = "auto";
+  std::optional<int> gpu;
   int64_t threads = 0;
   int64_t streams = 0;
   bool progress = false;

@@ -141,6 +141,7 @@ OptionGroup added_options() {
            set(&Options::render_text_pages, true)},
           {"split", "", "-l double -op 2 --post-size a3-landscape", split_spreads},
           {"device", "auto|cpu|cuda", "Where the work is done (auto)", set_device},
+          {"gpu", "N", "Which GPU, counted from 0", bounded(&Options::gpu, 0, 1023)},
           {"jobs,j", "N", "Threads; 0 is one a core", bounded(&Options::threads, 0, 1024)},
           {"cuda-streams", "N", "0 leaves it to the engine", bounded(&Options::streams, 0, 64)},
           {"batch", "", "Sheets run in parallel with or without it", [](Options&, const Use&) {}},

@@ -33,6 +33,7 @@ class ReadStep final : public Step {
   explicit ReadStep(const StepSetup& setup)
       : properties_(setup.properties),
         files_(std::static_pointer_cast<const io::FileList>(setup.facts.state)),
+        selection_(InputSelection::of(setup, files_->size())),
         first_stream_(setup.first_stream) {}
 
   /// A pipe may keep it waiting.
@@ -40,7 +41,7 @@ class ReadStep final : public Step {
 
   bool produce(StepContext& context) override {
     context_ = &context;
-    if (!decoder_ && next_file_ == files_->size()) return false;
+    if (!decoder_ && selection_->is_empty()) return false;
     try {
       if (!decoder_) open_next();
       // A call that sends nothing makes the engine pass on what it has gathered.
@@ -62,8 +63,8 @@ class ReadStep final : public Step {
 
  private:
   void open_next() {
-    if (next_file_ == 0) files_->report_passed_over("no sound", *context_);
-    const size_t position = next_file_++;
+    if (selection_->taken() == 0) files_->report_passed_over("no sound", *context_);
+    const size_t position = selection_->take();
     info_ = {.stream = first_stream_ + static_cast<uint32_t>(position),
              .source = std::make_shared<Source>(files_->source(position))};
     bytes_.emplace(reads_standard_input(properties_) ? properties_.text("path")
@@ -83,10 +84,10 @@ class ReadStep final : public Step {
 
   const Properties properties_;
   const std::shared_ptr<const io::FileList> files_;
+  const std::shared_ptr<InputSelection> selection_;
   const uint32_t first_stream_;
   StepContext* context_ = nullptr;  // Of the call in progress.
-  size_t next_file_ = 0;
-  FrameInfo info_;  // Of the next frame.
+  FrameInfo info_;                  // Of the next frame.
   std::optional<video::ByteSource> bytes_;
   std::optional<SoundDecoder> decoder_;
   bool has_just_sent_ = false;
@@ -113,6 +114,10 @@ Facts probe(const Properties& properties) {
   Facts facts = io::facts_of(files);
   facts.frame_count.reset();
   facts.stream_count = static_cast<uint32_t>(files->size());
+  std::error_code ignored;
+  const bool is_pipe =
+      reads_standard_input(properties) || std::filesystem::is_fifo(files->path(0), ignored);
+  add_selection_facts(facts, io::streams_of(files, is_pipe));
   return facts;
 }
 
@@ -136,9 +141,9 @@ const Registration kAudioReader([](Registry& registry) {
        .properties = properties(),
        .configure = configure,
        .probe = probe,
-       .create = [](const StepSetup& setup) {
-         return make_stages(std::make_unique<ReadStep>(setup));
-       }});
+       .create =
+           [](const StepSetup& setup) { return make_stages(std::make_unique<ReadStep>(setup)); },
+       .selects_inputs = true});
 });
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "framelane/module.h"
 #include "modules/audio/resampler.h"
 #include "modules/audio/wav_file.h"
+#include "modules/io/finished_outputs.h"
 #include "modules/io/name_claims.h"
 #include "modules/io/writer_properties.h"
 
@@ -37,6 +38,7 @@ ElementType element_to_write(const Properties& properties, ElementType arriving)
 struct Output {
   std::optional<Resampler> converter;
   std::unique_ptr<WavFile> file;
+  uint32_t stream = 0;
 };
 
 class WriteStep final : public StreamStep<Output> {
@@ -44,7 +46,8 @@ class WriteStep final : public StreamStep<Output> {
   explicit WriteStep(const StepSetup& setup)
       : properties_(setup.properties),
         target_(target_of(properties_)),
-        policy_(io::overwrite_policy(setup)) {}
+        policy_(io::overwrite_policy(setup)),
+        marker_(setup) {}
 
   StepTraits traits() const override {
     return {.kind = target_.is_stream() ? StepKind::Blocking : StepKind::Serial};
@@ -70,6 +73,11 @@ class WriteStep final : public StreamStep<Output> {
     output->file = std::move(file);
   }
 
+  void on_event(const Event& event, StepContext& context) override {
+    marker_.on_event(event, context);
+    StreamStep::on_event(event, context);
+  }
+
  private:
   void open(Output& output, const FrameData& first) {
     SoundShape shape = shape_of(first);
@@ -78,6 +86,8 @@ class WriteStep final : public StreamStep<Output> {
     FrameData named = first;
     named.info.index = next_number_++;
     const std::string path = target_.path_for(named);
+    output.stream = first.info.stream;
+    marker_.file_begun(output.stream, path);
     claims_->claim(path);
     if (auto file = io::OutputFile::open(path, policy_)) {
       output.file = std::make_unique<WavFile>(std::move(file), shape,
@@ -87,12 +97,15 @@ class WriteStep final : public StreamStep<Output> {
 
   void end(Output& output, StepContext& context) override {
     context_ = &context;
-    if (output.file) output.file->commit();
+    if (!output.file) return;
+    output.file->commit();
+    if (!target_.is_stream()) marker_.file_written(output.stream);
   }
 
   const Properties properties_;
   const io::OutputTarget target_;
   const io::OverwritePolicy policy_;
+  io::StreamMarker marker_;
   std::shared_ptr<io::NameClaims> claims_ = io::NameClaims::for_new_writer();
   StepContext* context_ = nullptr;  // Of the call in progress.
   uint64_t next_number_ = 0;
@@ -101,6 +114,12 @@ class WriteStep final : public StreamStep<Output> {
 void configure(const Properties& properties, Pins& pins) {
   target_of(properties);
   set_shape(properties, pins.inputs[0]);
+}
+
+Facts probe(const Properties& properties) {
+  const io::OutputTarget target = target_of(properties);
+  if (!target.has_index()) return io::writer_facts(properties, target);
+  return facts_with({.objection = "{index} counts the files that one run writes"});
 }
 
 std::vector<PropertySpec> properties() {
@@ -128,6 +147,7 @@ const Registration kAudioWriter([](Registry& registry) {
        .pins = {.inputs = {audio_pin("input")}},
        .properties = properties(),
        .configure = configure,
+       .probe = probe,
        .create = [](const StepSetup& setup) {
          return make_stages(std::make_unique<WriteStep>(setup));
        }});

@@ -12,19 +12,47 @@
 namespace framelane::document {
 namespace {
 
+/// The files, with what counting their pages has told.
+struct Documents {
+  struct Entry {
+    uint64_t first_index = 0;
+    uint32_t pages = 1;
+    DocumentKind kind = DocumentKind::Image;
+  };
+
+  std::shared_ptr<const io::FileList> files;
+  std::vector<Entry> entries;
+
+  InputFile input(size_t position) const {
+    const Entry& entry = entries[position];
+    const auto source = std::make_shared<Source>(files->source(position));
+    InputFile input{.path = source->path};
+    for (uint32_t page = 0; page < std::max(entry.pages, 1U); ++page) {
+      input.frames.push_back({.info = {.index = entry.first_index + page, .source = source}});
+      input.frames.back().attach(
+          std::make_shared<const DocumentPage>(DocumentPage{page + 1, entry.pages, entry.kind}));
+    }
+    return input;
+  }
+};
+
 /// Opens each document and sends an empty frame for each page, so that the next stage can load
 /// many at once.
 class ListPagesStep final : public Step {
  public:
-  ListPagesStep(std::shared_ptr<const io::FileList> files, ReadOptions options, uint32_t stream)
-      : files_(std::move(files)), options_(options), info_{.stream = stream} {}
+  ListPagesStep(const StepSetup& setup, ReadOptions options)
+      : documents_(std::static_pointer_cast<const Documents>(setup.facts.state)),
+        selection_(InputSelection::of(setup, documents_->entries.size())),
+        options_(options),
+        info_{.stream = setup.first_stream} {}
 
   StepTraits traits() const override { return {.kind = StepKind::Serial}; }
 
   bool produce(StepContext& context) override {
     if (sent_pages_ == 0) {
-      if (next_file_ == files_->size()) return false;
-      if (next_file_ == 0) files_->report_passed_over("no image or PDF", context);
+      if (selection_->is_empty()) return false;
+      if (selection_->taken() == 0)
+        documents_->files->report_passed_over("no image or PDF", context);
       if (!begin_document(context)) return true;
     }
     send_page(context);
@@ -34,7 +62,11 @@ class ListPagesStep final : public Step {
  private:
   /// A file that cannot be opened stands for one failed frame.
   bool begin_document(StepContext& context) {
-    info_.source = std::make_shared<Source>(files_->source(next_file_++));
+    const size_t position = selection_->take();
+    // The pages of the files that are left out keep their numbers.
+    if (position != next_file_) info_.index = documents_->entries[position].first_index;
+    next_file_ = position + 1;
+    info_.source = std::make_shared<Source>(documents_->files->source(position));
     try {
       open_ = open_document(*info_.source, options_);
     } catch (...) {
@@ -61,7 +93,8 @@ class ListPagesStep final : public Step {
     ++info_.index;
   }
 
-  std::shared_ptr<const io::FileList> files_;
+  std::shared_ptr<const Documents> documents_;
+  std::shared_ptr<InputSelection> selection_;
   ReadOptions options_;
   FrameInfo info_;
   size_t next_file_ = 0;
@@ -134,6 +167,7 @@ Facts probe(const Properties& properties) {
                      io::Wanted::Documents);
   Facts facts = io::facts_of(files);
   const ReadOptions options = read_options(properties);
+  const auto documents = std::make_shared<Documents>(Documents{files});
   uint64_t pages = 0;
   for (size_t position = 0; position < files->size(); ++position) {
     const Source source = files->source(position);
@@ -144,9 +178,14 @@ Facts probe(const Properties& properties) {
     } catch (const Error&) {
       // It fails by name when its turn comes, and the other files are read.
     }
+    documents->entries.push_back({pages, file.page_count(), file.kind});
     pages += file.page_count();
   }
   facts.frame_count = pages;
+  facts.state = documents;
+  add_selection_facts(facts, {.input_count = files->size(), .input = [documents](size_t position) {
+                                return documents->input(position);
+                              }});
 #ifdef __GLIBC__
   // The workers have heaps of their own, and cannot reuse what counting pages has taken of this
   // one.
@@ -161,9 +200,7 @@ void configure(const Properties& properties, Pins& pins) {
 }
 
 Stages create(const StepSetup& setup) {
-  return make_stages(std::make_unique<ListPagesStep>(
-                         std::static_pointer_cast<const io::FileList>(setup.facts.state),
-                         read_options(setup.properties), setup.first_stream),
+  return make_stages(std::make_unique<ListPagesStep>(setup, read_options(setup.properties)),
                      std::make_unique<LoadPageStep>());
 }
 
@@ -206,7 +243,8 @@ const Registration kDocumentReader([](Registry& registry) {
                 .properties = properties(),
                 .configure = configure,
                 .probe = probe,
-                .create = create});
+                .create = create,
+                .selects_inputs = true});
 });
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/text.h"
+#include "modules/io/output_file.h"
 
 namespace framelane::document {
 namespace {
@@ -13,6 +14,20 @@ bool asks_for_pdf(const Properties& properties) {
 }
 
 bool follows_input(const io::OutputFormat& format) { return format.extension.empty(); }
+
+FrameInfo with_page_number(const FrameData& frame, const FrameInfo& document) {
+  const auto* page = frame.find<DocumentPage>();
+  if (page == nullptr || page->count == 1 || !frame.info.source || !document.source) {
+    return frame.info;
+  }
+  // Ahead of what splitting has added to the name.
+  Source source = *frame.info.source;
+  source.name.insert(std::min(source.name.size(), document.source->name.size()),
+                     fmt::format("-{}", page->number));
+  FrameInfo numbered = frame.info;
+  numbered.source = std::make_shared<Source>(std::move(source));
+  return numbered;
+}
 
 }  // namespace
 
@@ -47,17 +62,22 @@ std::string DocumentTarget::document_path(const FrameInfo& document) const {
 }
 
 std::string DocumentTarget::image_path(const FrameData& frame, const FrameInfo& document) const {
-  const auto* page = frame.find<DocumentPage>();
-  if (page == nullptr || page->count == 1 || !frame.info.source || !document.source) {
-    return images_->path_for(frame);
-  }
-  // Ahead of what splitting has added to the name.
-  Source source = *frame.info.source;
-  source.name.insert(std::min(source.name.size(), document.source->name.size()),
-                     fmt::format("-{}", page->number));
   FrameData numbered = frame;
-  numbered.info.source = std::make_shared<Source>(std::move(source));
+  numbered.info = with_page_number(frame, document);
   return images_->path_for(numbered);
+}
+
+std::string DocumentTarget::guess_path(const FrameData& frame, const FrameInfo& document,
+                                       io::Guess guess) const {
+  if (kind_for(frame) == DocumentKind::Image) {
+    return images_->guess_path_for(with_page_number(frame, document), guess);
+  }
+  // A frame that belongs to no document becomes one.
+  return document_path(frame.find<DocumentPage>() != nullptr ? document : frame.info);
+}
+
+bool DocumentTarget::is_stream() const {
+  return is_one_file() && io::is_stream(path_.expand({}, ""));
 }
 
 }  // namespace framelane::document

@@ -28,6 +28,9 @@ class DocumentTarget {
   std::string document_path(const FrameInfo& document) const;
   /// For other formats. The pages of a longer document are named NAME-1, NAME-2 and so on.
   std::string image_path(const FrameData& frame, const FrameInfo& document) const;
+  /// The file that an unread page of `document` would go to.
+  std::string guess_path(const FrameData& frame, const FrameInfo& document, io::Guess guess) const;
+  bool is_stream() const;
 
  private:
   const io::OutputFormat& format() const { return images_ ? images_->format() : kPdfFormat; }

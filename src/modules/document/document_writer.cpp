@@ -1,6 +1,9 @@
+#include <algorithm>
+
 #include "framelane/module.h"
 #include "modules/document/document.h"
 #include "modules/document/gather_step.h"
+#include "modules/io/finished_outputs.h"
 #include "modules/io/writer_properties.h"
 
 namespace framelane::document {
@@ -31,6 +34,24 @@ void configure(const Properties& properties, Pins& pins) {
   DocumentTarget(properties).configure(pins.inputs[0]);
 }
 
+Facts probe(const Properties& properties) {
+  const DocumentTarget target(properties);
+  const io::FramePaths path_of = [target](const FrameData& frame, const InputFile& input,
+                                          io::Guess guess) {
+    return target.guess_path(frame, input.frames.front().info, guess);
+  };
+  const auto outputs = [target, path_of](const InputFile& input) {
+    OutputNames names{.are_shared = target.is_one_file()};
+    if (!target.is_stream()) io::name_frames(input, path_of, names);
+    const auto repeats = std::ranges::unique(names.paths);
+    names.paths.erase(repeats.begin(), repeats.end());
+    return names;
+  };
+  return io::writer_facts(properties, {.outputs = outputs}, [path_of](const InputFile& input) {
+    return input.kind != InputFile::Kind::Stream && io::has_all_frames(input, path_of);
+  });
+}
+
 Stages create(const StepSetup& setup) {
   const DocumentTarget target(setup.properties);
   return make_stages(std::make_unique<RenderOpaqueStep>(target),
@@ -59,6 +80,7 @@ const Registration kDocumentWriter([](Registry& registry) {
                     {{.name = "input", .kinds = {FrameKind::Encoded}, .memory = PinMemory::Host}}},
        .properties = properties(),
        .configure = configure,
+       .probe = probe,
        .create = create});
 });
 

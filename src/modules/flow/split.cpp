@@ -1,3 +1,4 @@
+#include "framelane/input_selection.h"
 #include "framelane/module.h"
 #include "modules/flow/pins.h"
 
@@ -41,6 +42,7 @@ const Registration kSplit([](Registry& registry) {
                     [](const Properties& properties, Pins& pins) {
                       pins.outputs = numbered(any_output(), properties.integer("number"));
                     },
+                .probe = [](const Properties&) { return facts_with({.remembers_frames = true}); },
                 .create =
                     [](const StepSetup& setup) {
                       return make_stages(

@@ -5,6 +5,7 @@
 #include "core/property_specs.h"
 #include "core/text.h"
 #include "core/video_packet_mark.h"
+#include "framelane/input_selection.h"
 #include "framelane/module.h"
 #include "modules/flow/pins.h"
 
@@ -121,10 +122,12 @@ const Registration kValve([](Registry& registry) {
                   .tags = routing_tags({"function:control", "function:flow"}),
                   .pins = {{any_input()}, {any_output()}},
                   .properties = {count_property(kCount)},
-                  .create = [](const StepSetup& setup) {
-                    return make_stages(
-                        std::make_unique<ValveStep>(setup.properties.integer(kCount)));
-                  }});
+                  .probe = [](const Properties&) { return facts_with({.remembers_frames = true}); },
+                  .create =
+                      [](const StepSetup& setup) {
+                        return make_stages(
+                            std::make_unique<ValveStep>(setup.properties.integer(kCount)));
+                      }});
   }
 });
 

@@ -97,6 +97,22 @@ Facts facts_of(const std::shared_ptr<const FileList>& files) {
           .state = files};
 }
 
+InputFile stream_input(Source source, size_t number) {
+  InputFile input{.path = source.path, .kind = InputFile::Kind::Stream};
+  // Any duration makes it a frame of a sequence.
+  input.frames.push_back({.info = {.stream = static_cast<uint32_t>(number),
+                                   .duration_ns = 1,
+                                   .source = std::make_shared<Source>(std::move(source))}});
+  return input;
+}
+
+SelectionFacts streams_of(const std::shared_ptr<const FileList>& files, bool is_pipe) {
+  return {
+      .input_count = files->size(),
+      .input = [files](size_t position) { return stream_input(files->source(position), position); },
+      .objection = is_pipe ? "it reads a pipe" : ""};
+}
+
 void sample_headers(const FileList& files, Facts& facts) {
   std::map<std::string_view, int> votes;
   int most_votes = 0;

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "framelane/schema.h"
+#include "framelane/input_selection.h"
 #include "modules/io/fingerprint_set.h"
 
 namespace framelane::io {
@@ -57,6 +57,10 @@ class FileList {
 
 /// What FileReader needs from its probe to read `files` once.
 Facts facts_of(const std::shared_ptr<const FileList>& files);
+/// The input that is read as stream `number` of a run's only source.
+InputFile stream_input(Source source, size_t number);
+/// For a source that reads each of `files` as a stream.
+SelectionFacts streams_of(const std::shared_ptr<const FileList>& files, bool is_pipe);
 /// Fills in the size and the codec from the first few files.
 void sample_headers(const FileList& files, Facts& facts);
 

@@ -1,4 +1,5 @@
 #include "framelane/module.h"
+#include "modules/io/finished_outputs.h"
 #include "modules/io/write_steps.h"
 #include "modules/io/writer_properties.h"
 
@@ -13,8 +14,12 @@ void configure(const Properties& properties, Pins& pins) {
   set_encoder_properties(properties, input);
 }
 
+Facts probe(const Properties& properties) {
+  return writer_facts(properties, OutputTarget(properties));
+}
+
 Stages create(const StepSetup& setup) {
-  return make_write_stages(OutputTarget(setup.properties), overwrite_policy(setup));
+  return make_write_stages(OutputTarget(setup.properties), setup);
 }
 
 std::vector<PropertySpec> properties() {
@@ -36,6 +41,7 @@ const Registration kFileWriter([](Registry& registry) {
                             .memory = PinMemory::Host}}},
        .properties = properties(),
        .configure = configure,
+       .probe = probe,
        .create = create});
 });
 

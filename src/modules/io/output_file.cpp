@@ -3,13 +3,13 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
+#include <sys/file.h>
 
-#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
-#include <random>
 
+#include "core/temporary_files.h"
 #include "modules/io/paths.h"
 
 namespace framelane::io {
@@ -133,15 +133,22 @@ bool OutputFile::try_open_unpublished() {
     file_ = Descriptor(::open(folder_of(path_).c_str(), kFlags | O_TMPFILE, kNewFileMode));
     if (file_) return true;
   }
-  std::string name = unique_neighbour();
-  file_ = Descriptor(::open(name.c_str(), kFlags | O_CREAT | O_EXCL, kNewFileMode));
-  if (file_) temporary_path_ = std::move(name);
-  return static_cast<bool>(file_);
+  // Until it is locked, another run may take the file for abandoned, and remove it.
+  do {
+    temporary_path_.clear();
+    std::string name = folder_of(path_) + temporary_file_name();
+    file_ = Descriptor(::open(name.c_str(), kFlags | O_CREAT | O_EXCL, kNewFileMode));
+    if (!file_) return false;
+    temporary_path_ = std::move(name);
+    hold_temporary();
+  } while (access(temporary_path_.c_str(), F_OK) != 0 && errno == ENOENT);
+  return true;
 }
 
-std::string OutputFile::unique_neighbour() const {
-  static std::atomic<uint64_t> next = uint64_t{std::random_device()()} << 32;
-  return fmt::format("{}.framelane-{:016x}.tmp", folder_of(path_), next++);
+/// Through a descriptor of its own, since the file is closed before it is renamed.
+void OutputFile::hold_temporary() {
+  temporary_lock_ = Descriptor(fcntl(file_.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+  flock(temporary_lock_.get(), LOCK_EX);
 }
 
 void OutputFile::write(std::string_view bytes) {
@@ -185,7 +192,8 @@ void OutputFile::link_unnamed() {
   }
   // A link cannot replace a file, so that takes a temporary name and a rename.
   if (errno != EEXIST) fail(errno);
-  std::string name = unique_neighbour();
+  std::string name = folder_of(path_) + temporary_file_name();
+  hold_temporary();
   if (!link_as(name)) fail(errno);
   temporary_path_ = std::move(name);
 }
@@ -197,6 +205,7 @@ void OutputFile::rename_temporary() {
     fail(errno);
   }
   temporary_path_.clear();
+  temporary_lock_.close();
 }
 
 void OutputFile::fail(int error) const {

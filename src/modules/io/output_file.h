@@ -57,13 +57,14 @@ class OutputFile {
   bool link_as(const std::string& name) const;
   void link_unnamed();
   void rename_temporary();
-  std::string unique_neighbour() const;
+  void hold_temporary();
 
   std::string path_;
   Descriptor file_;
   bool has_name_ = false;
   bool may_replace_ = false;
   std::string temporary_path_;  // Empty while the file has no name at all.
+  Descriptor temporary_lock_;   // Tells a resumed run that the file's writer is alive.
 };
 
 }  // namespace framelane::io

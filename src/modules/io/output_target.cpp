@@ -105,6 +105,12 @@ std::string_view own_extension(const FrameData& frame) {
   return format != nullptr ? format->extension : "bin";
 }
 
+bool can_be_written(std::string_view extension) {
+  return is_image_extension(extension) &&
+         std::ranges::count(split_list("gif heic heif avif jxl jp2", " "), lower_case(extension)) ==
+             0;
+}
+
 }  // namespace
 
 std::span<const OutputFormat> output_formats() { return kFormats; }
@@ -139,9 +145,16 @@ OutputTarget::OutputTarget(const std::string& path, const Properties& properties
       sequence_path_(format_->gathers ? path : numbered_if_folder(path, properties, 6)) {}
 
 std::string OutputTarget::path_for(const FrameData& frame) const {
-  const bool keeps_extension = format_->extension.empty() || format_->name == "bin";
-  const PathTemplate& path = is_of_sequence(frame.info) ? sequence_path_ : path_;
-  return path.expand(frame.info, keeps_extension ? own_extension(frame) : format_->extension);
+  return template_for(frame.info)
+      .expand(frame.info, keeps_extension() ? own_extension(frame) : format_->extension);
+}
+
+std::string OutputTarget::guess_path_for(const FrameInfo& frame, Guess guess) const {
+  if (!keeps_extension()) return template_for(frame).expand(frame, format_->extension);
+  const std::string& own = frame.source->extension;
+  const bool stays = lower_case(own) == "png" ||
+                     (format_->name == "bin" || can_be_written(own)) == (guess == Guess::Likely);
+  return template_for(frame).expand(frame, stays ? own : "png");
 }
 
 }  // namespace framelane::io

@@ -11,6 +11,6 @@ void write_packed(const Payload& payload, OutputFile& file);
 
 /// The stages that write frames to `target`. No two frames of a run get the same file, unless one
 /// writer gathers them.
-Stages make_write_stages(const OutputTarget& target, const OverwritePolicy& policy);
+Stages make_write_stages(const OutputTarget& target, const StepSetup& setup);
 
 }  // namespace framelane::io

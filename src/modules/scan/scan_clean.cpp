@@ -1,6 +1,8 @@
+#include "framelane/input_selection.h"
 #include "framelane/module.h"
 #include "modules/scan/cpu/cpu_ops.h"
 #include "modules/scan/sheet/clean_stages.h"
+#include "modules/scan/sheet/results.h"
 #include "modules/scan/sheet/settings.h"
 
 namespace framelane::scan {
@@ -22,6 +24,13 @@ Pins pins() {
           }};
 }
 
+Facts probe(const Properties& properties) {
+  const Settings settings = read_settings(properties);
+  SelectionFacts selection{.remembers_frames = settings.input_pages == 2};
+  if (settings.output_pages == 2) selection.split = split_identity;
+  return facts_with(std::move(selection));
+}
+
 const Registration kScanClean([](Registry& registry) {
   registry.add(
       {.name = "ScanClean",
@@ -34,6 +43,7 @@ const Registration kScanClean([](Registry& registry) {
        .properties = clean_properties(),
        .cost = {.cpu = 5000, .cuda = 50, .cuda_start = 1'000'000},
        .configure = [](const Properties& properties, Pins&) { read_settings(properties); },
+       .probe = probe,
        .create = [](const StepSetup& setup) { return make_clean_stages(setup, make_cpu_ops); },
        .has_cuda = true});
 });

@@ -2,6 +2,7 @@
 
 #include "framelane/document_page.h"
 #include "framelane/image_metadata.h"
+#include "framelane/input_selection.h"
 #include "framelane/module.h"
 #include "modules/scan/cpu/cpu_ops.h"
 #include "modules/scan/restore/restorer.h"
@@ -75,16 +76,9 @@ class PageCleanStep final : public Step {
     return std::make_shared<const ImageMetadata>(std::move(metadata));
   }
 
-  /// Splitting leaves room in the numbers for two pages from every scan.
-  FrameInfo identity_of(FrameInfo info, int half) const {
-    if (half > 0) return half_of(info, half - 1);
-    if (options_.split) info.index *= 2;
-    return info;
-  }
-
   void send(FrameData frame, RestoredPage& page, std::shared_ptr<const ImageMetadata> metadata,
             StepContext& context) const {
-    frame.info = identity_of(frame.info, page.findings.half);
+    if (options_.split) frame.info = split_identity(frame.info, page.findings.half);
     frame.payload = part_of(frame.payload, page.source);
     context.emit_on(kOriginalsPin, make_frame(frame));
 
@@ -106,6 +100,10 @@ class PageCleanStep final : public Step {
 
   RestoreOptions options_;
 };
+
+Facts probe(const Properties& properties) {
+  return properties.flag("split") ? facts_with({.split = split_identity}) : Facts{};
+}
 
 Pins pins() {
   const Pin image{.kinds = {FrameKind::Image}, .formats = {PixelFormat::Gray, PixelFormat::Rgb}};
@@ -129,6 +127,7 @@ const Registration kPageClean([](Registry& registry) {
        .pins = pins(),
        .properties = restore_properties(),
        .cost = {.cpu = 6000},
+       .probe = probe,
        .create = [](const StepSetup& setup) {
          return make_stages(std::make_unique<PageCleanStep>(setup.properties));
        }});

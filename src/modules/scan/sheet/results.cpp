@@ -85,6 +85,13 @@ FrameInfo half_of(const FrameInfo& whole, int half) {
   return info;
 }
 
+FrameInfo split_identity(const FrameInfo& whole, int half) {
+  if (half > 0) return half_of(whole, half - 1);
+  FrameInfo info = whole;
+  info.index *= 2;
+  return info;
+}
+
 void send_results(Sheet& sheet, std::span<const InputPage> inputs, StepContext& context) {
   const FrameData& leader = *leading_page(inputs).frame;
   const OutputType type = output_type(sheet.settings, leader);

@@ -39,6 +39,11 @@ Facts probe(const Properties& properties) {
   Facts facts = io::facts_of(inputs->files);
   facts.stream_count = static_cast<uint32_t>(files.size());
   facts.state = inputs;
+  SelectionFacts selection = io::streams_of(inputs->files, inputs->is_pipe);
+  selection.input = [inputs](size_t position) {
+    return io::stream_input(source_of(*inputs->files, position), position);
+  };
+  add_selection_facts(facts, std::move(selection));
   facts.frame_count.reset();
   if (inputs->is_pipe) return facts;
 
@@ -75,6 +80,7 @@ Stages create(const StepSetup& setup) {
   const Properties& properties = setup.properties;
   return make_stages(make_detection_source(
       {.inputs = inputs_of(setup.facts),
+       .selection = InputSelection::of(setup, setup.facts.stream_count),
        .fps = properties.has("fps") ? std::optional(properties.number("fps")) : std::nullopt,
        .streams = static_cast<size_t>(properties.integer("streams")),
        .first_stream = setup.first_stream}));
@@ -115,7 +121,8 @@ const Registration kDetectionReader([](Registry& registry) {
                 .properties = properties(),
                 .probe = probe,
                 .derive = derive,
-                .create = create});
+                .create = create,
+                .selects_inputs = true});
 });
 
 }  // namespace

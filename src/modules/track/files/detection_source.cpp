@@ -47,7 +47,7 @@ class DetectionSource final : public Step {
 
   bool produce(StepContext& context) override try {
     context_ = &context;
-    if (streams_.size() < options_.streams && next_input_ < options_.inputs.files->size()) {
+    if (streams_.size() < options_.streams && !options_.selection->is_empty()) {
       open_next();
       return true;
     }
@@ -74,13 +74,11 @@ class DetectionSource final : public Step {
 
   void open_next() {
     const io::FileList& files = *options_.inputs.files;
-    if (next_input_ == 0) files.report_passed_over("no .txt, .csv or .tsv file", *context_);
-    auto source = std::make_shared<Source>(files.source(next_input_));
-    const io::PathParts parts = io::split_path(io::without_compression(source->path));
-    source->name = parts.stem;
-    source->extension = parts.extension;
-    Stream stream{.info = {.stream = options_.first_stream + static_cast<uint32_t>(next_input_++),
-                           .source = std::move(source)}};
+    if (options_.selection->taken() == 0)
+      files.report_passed_over("no .txt, .csv or .tsv file", *context_);
+    const size_t position = options_.selection->take();
+    Stream stream{.info = {.stream = options_.first_stream + static_cast<uint32_t>(position),
+                           .source = std::make_shared<Source>(source_of(files, position))}};
     try {
       open(stream);
     } catch (const Error& error) {
@@ -133,10 +131,17 @@ class DetectionSource final : public Step {
   const SourceOptions options_;
   StepContext* context_ = nullptr;  // Of the call in progress.
   std::list<Stream> streams_;       // The one whose turn it is comes first.
-  size_t next_input_ = 0;
 };
 
 }  // namespace
+
+Source source_of(const io::FileList& files, size_t position) {
+  Source source = files.source(position);
+  const io::PathParts parts = io::split_path(io::without_compression(source.path));
+  source.name = parts.stem;
+  source.extension = parts.extension;
+  return source;
+}
 
 std::unique_ptr<Step> make_detection_source(SourceOptions options) {
   return std::make_unique<DetectionSource>(std::move(options));

@@ -19,10 +19,14 @@ struct DetectionInputs {
 
 struct SourceOptions {
   DetectionInputs inputs;
+  std::shared_ptr<InputSelection> selection;
   std::optional<double> fps;  ///< Overrules each file's seqinfo.ini.
   size_t streams = 1;         ///< How many files take turns.
   uint32_t first_stream = 0;
 };
+
+/// The file at `position`, named without any `.gz` or `.xz`.
+Source source_of(const io::FileList& files, size_t position);
 
 /// Sends each file as a stream. One that fails is named, and the others go on.
 std::unique_ptr<Step> make_detection_source(SourceOptions options);

@@ -9,6 +9,7 @@
 #include "framelane/detections.h"
 #include "framelane/module.h"
 #include "framelane/records.h"
+#include "modules/io/finished_outputs.h"
 #include "modules/io/record_json.h"
 #include "modules/io/write_steps.h"
 #include "modules/io/writer_properties.h"
@@ -78,6 +79,10 @@ io::OutputTarget target_of(const Properties& properties) {
   return {properties, format_of(properties)};
 }
 
+Facts probe(const Properties& properties) {
+  return io::writer_facts(properties, target_of(properties));
+}
+
 void derive(Derivation& derivation) {
   const io::OutputTarget target = target_of(derivation.properties());
   const uint32_t streams = derivation.arriving.stream_count;
@@ -90,7 +95,7 @@ void derive(Derivation& derivation) {
 }
 
 Stages create(const StepSetup& setup) {
-  return io::make_write_stages(target_of(setup.properties), io::overwrite_policy(setup));
+  return io::make_write_stages(target_of(setup.properties), setup);
 }
 
 std::vector<PropertySpec> properties() {
@@ -114,6 +119,7 @@ const Registration kTrackWriter([](Registry& registry) {
        .pins = {.inputs =
                     {{.name = "input", .kinds = {FrameKind::Records}, .memory = PinMemory::Host}}},
        .properties = properties(),
+       .probe = probe,
        .derive = derive,
        .create = create});
 });

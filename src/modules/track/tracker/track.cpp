@@ -1,4 +1,5 @@
 #include "framelane/detections.h"
+#include "framelane/input_selection.h"
 #include "framelane/module.h"
 #include "modules/track/tracker/properties.h"
 #include "modules/track/tracker/steps.h"
@@ -18,6 +19,7 @@ const Registration kTrack([](Registry& registry) {
                              .attachments = {std::string(kTrailsAttachment)}}}},
        .properties = track_properties(),
        .cost = {.cpu = 10, .cuda = 10},
+       .probe = [](const Properties&) { return facts_with({.remembers_frames = true}); },
        .derive = derive_values,
        .create = [](const StepSetup& setup) { return make_stages(make_cpu_step(setup)); },
        .has_cuda = true,

@@ -61,7 +61,7 @@ class ClipSource final : public Step {
     const int64_t time_ns = parse_clock_time(argument(command, "time"), "time");
     if (!lingering_.empty()) return replay(time_ns);
     if (options_.inputs.is_pipe) throw Error("E655", "cannot seek in a pipe", "Read from a file.");
-    if (next_input_ == 0) first_seek_ns_ = time_ns;
+    if (options_.selection->taken() == 0) first_seek_ns_ = time_ns;
     streams_.remove_if([&](Stream& stream) { return !seek(stream, time_ns); });
     return true;
   }
@@ -108,19 +108,20 @@ class ClipSource final : public Step {
 
   bool has_unopened() const {
     const PictureBudget& budget = options_.clip.budget;
-    return next_input_ < options_.inputs.size() && (!budget || *budget > 0);
+    return !options_.selection->is_empty() && (!budget || *budget > 0);
   }
 
   void open_next() {
     const VideoInputs& inputs = options_.inputs;
-    if (next_input_ == 0 && inputs.files) inputs.files->report_passed_over("no video", *context_);
-    const size_t position = next_input_++;
+    const uint64_t opened = options_.selection->taken();
+    if (opened == 0 && inputs.files) inputs.files->report_passed_over("no video", *context_);
+    const size_t position = options_.selection->take();
     Stream stream{.info = {.stream = options_.first_stream + static_cast<uint32_t>(position),
                            .source = std::make_shared<Source>(inputs.source(position))}};
     try {
       stream.clip = std::make_unique<Clip>(demuxer_options(position), options_.clip);
       if (span_) *span_ = stream.clip->span();
-      if (first_seek_ns_ && std::cmp_less(position, options_.streams)) {
+      if (first_seek_ns_ && std::cmp_less(opened, options_.streams)) {
         stream.clip->seek(*first_seek_ns_);
       }
     } catch (const Error&) {
@@ -217,7 +218,6 @@ class ClipSource final : public Step {
   std::list<Stream> lingering_;     // At its end, and waiting for a command.
   const std::shared_ptr<ReplaySpan> span_ =
       options_.linger ? std::make_shared<ReplaySpan>() : nullptr;
-  size_t next_input_ = 0;
   bool has_just_opened_ = false;
   std::optional<int64_t> first_seek_ns_;
 };

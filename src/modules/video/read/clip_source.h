@@ -7,6 +7,7 @@ namespace framelane::video {
 
 struct ClipSourceOptions {
   VideoInputs inputs;
+  std::shared_ptr<InputSelection> selection;
   ClipOptions clip;
   int streams = 1;  ///< How many files are open at once.
   uint32_t first_stream = 0;

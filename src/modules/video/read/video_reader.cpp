@@ -91,6 +91,7 @@ Facts probe(const Properties& properties) {
   streams_at_once(properties, inputs->size());
   Facts facts = sample_videos(*inputs, clip);
   facts.state = inputs;
+  if (inputs->files) add_selection_facts(facts, io::streams_of(inputs->files, inputs->is_pipe));
   return facts;
 }
 
@@ -111,6 +112,7 @@ std::unique_ptr<Step> make_file_reader(const StepSetup& setup) {
       properties.flag("linger") && inputs.size() == 1 && !inputs.is_pipe && clip.rounds == 1;
   if (setup.frame_limit) clip.budget = std::make_shared<uint64_t>(*setup.frame_limit);
   return make_clip_source({.inputs = inputs,
+                           .selection = InputSelection::of(setup, inputs.size()),
                            .clip = std::move(clip),
                            .streams = streams_at_once(properties, inputs.size()),
                            .first_stream = setup.first_stream,
@@ -181,7 +183,8 @@ const Registration kVideoReader([](Registry& registry) {
                 .properties = properties(),
                 .configure = configure,
                 .probe = probe,
-                .create = create});
+                .create = create,
+                .selects_inputs = true});
 });
 
 }  // namespace

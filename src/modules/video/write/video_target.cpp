@@ -67,12 +67,18 @@ const Container& VideoTarget::widest_container() const {
 }
 
 const Container& VideoTarget::container_for(const FrameInfo& stream, std::string_view codec) const {
-  if (container_ != nullptr) return *container_;
-  const Container* own = stream.source ? container_named(stream.source->extension) : nullptr;
-  for (const Container* container : {own, container_named("mp4")}) {
-    if (container != nullptr && container->holds(codec)) return *container;
+  for (const Container* container : possible_containers(stream)) {
+    if (container->holds(codec)) return *container;
   }
   return widest_container();
+}
+
+std::vector<const Container*> VideoTarget::possible_containers(const FrameInfo& stream) const {
+  if (container_ != nullptr) return {container_};
+  std::vector containers{stream.source ? container_named(stream.source->extension) : nullptr,
+                         container_named("mp4"), &widest_container()};
+  std::erase(containers, nullptr);
+  return containers;
 }
 
 std::string VideoTarget::path_for(FrameInfo stream, uint64_t segment,

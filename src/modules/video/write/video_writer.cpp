@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <functional>
 
 #include "framelane/module.h"
+#include "modules/io/finished_outputs.h"
 #include "modules/io/writer_properties.h"
 #include "modules/video/encode/encode_settings.h"
 #include "modules/video/write/video_target.h"
@@ -75,6 +77,38 @@ void configure(const Properties& properties, Pins& pins) {
   }
 }
 
+OutputNames outputs_of(const VideoTarget& target, const InputFile& input) {
+  // Stills are the pictures of one video.
+  OutputNames names{.are_shared = target.is_one_file() || input.kind == InputFile::Kind::Stills};
+  if (target.is_stream()) return names;
+  const FrameInfo& stream = input.frames.front().info;
+  for (const Container* container : target.possible_containers(stream)) {
+    (names.paths.empty() ? names.paths : names.alternatives)
+        .push_back(target.path_for(stream, 0, *container));
+  }
+  return names;
+}
+
+bool has_finished(const VideoTarget& target, const InputFile& input) {
+  const FrameInfo& stream = input.frames.front().info;
+  for (const Container* container : target.possible_containers(stream)) {
+    if (const auto count = io::marked_file_count(target.path_for(stream, 0, *container))) {
+      for (uint64_t segment = 1; segment < *count; ++segment) {
+        if (!io::is_whole_file(target.path_for(stream, segment, *container))) return false;
+      }
+      return true;
+    }
+    if (input.has_rival) break;
+  }
+  return false;
+}
+
+Facts probe(const Properties& properties) {
+  const VideoTarget target(properties);
+  return io::writer_facts(properties, {.outputs = std::bind_front(outputs_of, target)},
+                          std::bind_front(has_finished, target));
+}
+
 int64_t nanoseconds(const Properties& properties, std::string_view name) {
   return properties.has(name) ? std::llround(properties.number(name) * 1e9) : 0;
 }
@@ -109,6 +143,7 @@ const Registration kVideoWriter([](Registry& registry) {
                                      .memory = PinMemory::Host}}},
                 .properties = properties(),
                 .configure = configure,
+                .probe = probe,
                 .create = create});
 });
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/property_specs.h"
+#include "modules/io/finished_outputs.h"
 #include "modules/io/name_claims.h"
 #include "modules/video/av/per_stream.h"
 #include "modules/video/write/segmenter.h"
@@ -15,7 +16,8 @@ class WriteStep final : public Step {
   WriteStep(WriteOptions options, const StepSetup& setup)
       : options_(std::move(options)),
         is_input_file_(setup.is_input_file),
-        has_one_stream_(setup.facts.stream_count <= 1) {}
+        has_one_stream_(setup.facts.stream_count <= 1),
+        marker_(setup) {}
 
   StepTraits traits() const override {
     return {.kind = options_.is_stream ? StepKind::Blocking : StepKind::PerStream,
@@ -34,6 +36,7 @@ class WriteStep final : public Step {
   }
 
   void on_event(const Event& event, StepContext& context) override {
+    marker_.on_event(event, context);
     if (event.kind == EventKind::Gap) streams_[event.info.stream].has_gaps = true;
     if (event.kind != EventKind::EndStream) return;
     if (const auto ended = streams_.take(event.info.stream)) close(*ended, context);
@@ -50,6 +53,7 @@ class WriteStep final : public Step {
     PacketAdapter adapter;
     std::optional<Segmenter> files;
     std::string replaced_input;  // The open file's path, if that is the name of an input.
+    uint64_t file_count = 0;
     bool has_video = false;
     bool has_gaps = false;
     bool has_failed = false;
@@ -84,12 +88,14 @@ class WriteStep final : public Step {
          .keeps_early_sound = number == 0 && !key.track->live,
          .report = [&stream](Diagnostic note) { stream.context->report(std::move(note)); }},
         replaces_input ? Naming::OnceComplete : Naming::OncePlayable);
+    marker_.file_begun(stream.info.stream, path);
+    stream.file_count += file && !options_.is_stream ? 1 : 0;
     stream.replaced_input = file && replaces_input ? path : "";
     stream.context->count_named(file ? "files" : "skipped", 1);
     return file;
   }
 
-  void close(Stream& stream, StepContext& context) const {
+  void close(Stream& stream, StepContext& context) {
     if (stream.has_failed || !stream.has_video) return;
     if (!stream.replaced_input.empty() && (stream.has_gaps || context.stop_requested())) {
       return context.report(
@@ -104,6 +110,7 @@ class WriteStep final : public Step {
       throw Error("E668", "the video has no key frame that a file could start with",
                   "Check that the source is whole, or let it run for longer.");
     });
+    if (!stream.has_failed) marker_.file_written(stream.info.stream, stream.file_count);
   }
 
   /// A stream fails once.
@@ -125,6 +132,7 @@ class WriteStep final : public Step {
   const std::function<bool(const FileIdentity&)> is_input_file_;
   const bool has_one_stream_;
   const std::shared_ptr<io::NameClaims> claims_ = io::NameClaims::for_new_writer();
+  io::StreamMarker marker_;
   PerStream<Stream> streams_;
 };
 

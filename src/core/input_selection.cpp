@@ -1,0 +1,54 @@
+#include "framelane/input_selection.h"
+
+namespace framelane {
+namespace {
+
+/// As the deleter of Facts::state, it can be found again by its type.
+struct Carrier {
+  std::shared_ptr<const void> state;
+  SelectionFacts selection;
+
+  void operator()(const void* /*state*/) const {}
+};
+
+}  // namespace
+
+void add_selection_facts(Facts& facts, SelectionFacts selection) {
+  facts.state = {facts.state.get(), Carrier{facts.state, std::move(selection)}};
+}
+
+Facts facts_with(SelectionFacts selection) {
+  Facts facts;
+  add_selection_facts(facts, std::move(selection));
+  return facts;
+}
+
+const SelectionFacts* selection_facts(const Facts& facts) {
+  const Carrier* carrier = std::get_deleter<Carrier>(facts.state);
+  return carrier != nullptr ? &carrier->selection : nullptr;
+}
+
+std::shared_ptr<InputSelection> InputSelection::of(const StepSetup& setup, size_t count) {
+  if (setup.selection) return setup.selection;
+  auto all = std::make_shared<InputSelection>();
+  if (count > 0) all->ranges_.emplace_back(0, count);
+  return all;
+}
+
+size_t InputSelection::take() {
+  const size_t position = ranges_.front().first++;
+  if (ranges_.front().first == ranges_.front().second) ranges_.pop_front();
+  taken_ += 1;
+  return position;
+}
+
+void InputSelection::add(std::span<const size_t> positions) {
+  for (const size_t position : positions) {
+    if (ranges_.empty() || ranges_.back().second != position) {
+      ranges_.emplace_back(position, position);
+    }
+    ranges_.back().second += 1;
+  }
+}
+
+}  // namespace framelane
