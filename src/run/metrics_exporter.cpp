@@ -8,6 +8,7 @@
 #include <mutex>
 #include <random>
 #include <thread>
+#include <tuple>
 #include <utility>
 
 #include "framelane/log.h"
@@ -101,6 +102,7 @@ void repeat_until(const std::stop_token& stop, double seconds, const std::functi
 }  // namespace
 
 struct MetricsExporter::State {
+  const pid_t owner = getpid();
   std::function<void()> write_file;  ///< Empty if there is none.
   std::optional<run::MetricsServer> server;
   std::jthread writer;
@@ -124,6 +126,11 @@ MetricsExporter::MetricsExporter(Pipeline& pipeline, const MetricsOptions& optio
 }
 
 MetricsExporter::~MetricsExporter() {
+  if (getpid() != state_->owner) {
+    // A forked child has none of the threads, and must leave its parent's port and file alone.
+    std::ignore = state_.release();
+    return;
+  }
   try {
     close();
   } catch (const Error& error) {
