@@ -111,8 +111,9 @@ def write_licences(folder: Path, system_files: list[Path]) -> None:
     shutil.copytree("/usr/share/common-licenses", folder / "common-licenses")
     for file in importlib.metadata.files("nanobind") or []:
         if file.name == "LICENSE":
-            name = "robin_map" if "robin_map" in file.parts else "nanobind"
-            shutil.copyfile(str(file.locate()), folder / f"{name}.txt")
+            (folder / "nanobind.txt").write_text(file.read_text())
+        elif file.name == "robin_map.h":  # Part of nanobind; its licence is its first comment.
+            (folder / "robin_map.txt").write_text(file.read_text().partition("#ifndef")[0])
     row = "--showformat=${Package}: apt-get source ${source:Package}=${source:Version}\n"
     (folder / "SOURCES.txt").write_text(
         f"The libraries in lib/ are from {platform.freedesktop_os_release()['PRETTY_NAME']}, with "
