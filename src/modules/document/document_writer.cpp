@@ -43,8 +43,7 @@ Facts probe(const Properties& properties) {
   const auto outputs = [target, path_of](const InputFile& input) {
     OutputNames names{.are_shared = target.is_one_file()};
     if (!target.is_stream()) io::name_frames(input, path_of, names);
-    const auto repeats = std::ranges::unique(names.paths);
-    names.paths.erase(repeats.begin(), repeats.end());
+    names.paths.erase(std::unique(names.paths.begin(), names.paths.end()), names.paths.end());
     return names;
   };
   return io::writer_facts(properties, {.outputs = outputs}, [path_of](const InputFile& input) {
