@@ -11,6 +11,7 @@ function(framelane_add_family name)
   endif()
   _framelane_add_loadable(framelane-${name} ${ARG_FOLDER} "${ARG_SOURCES}" "${ARG_LIBRARIES}")
   _framelane_add_index(${name})
+  set_property(GLOBAL APPEND PROPERTY FRAMELANE_FAMILIES framelane-${name})
 endfunction()
 
 # framelane_add_cuda_half(NAME SOURCES file... [LIBRARIES lib...])

@@ -2,7 +2,8 @@ add_library(framelane-core SHARED
   cuda_loader.cpp derivation.cpp detections.cpp diagnostic.cpp dma_access.cpp dma_pool.cpp
   family_index.cpp format.cpp frame.cpp frame_port.cpp input_selection.cpp temporary_files.cpp
   image_chain.cpp log.cpp manifest.cpp memory.cpp module_query.cpp number_list.cpp
-  optimisations.cpp passwords.cpp pixel_format.cpp properties.cpp records.cpp registry.cpp schema.cpp
+  optimisations.cpp passwords.cpp pixel_format.cpp pixel_format_list.cpp
+  properties.cpp records.cpp registry.cpp schema.cpp
   shared_library.cpp step.cpp text.cpp transfer.cpp unicode.cpp version.cpp)
 target_include_directories(framelane-core PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <mutex>
 
 #include "cuda/chain_step.h"
+#include "cuda/foreign_streams.h"
 #include "cuda/object_pool.h"
 #include "cuda/replayer.h"
 #include "cuda/runtime.h"
@@ -73,9 +75,7 @@ class CudaStream final : public DeviceStream {
 
   std::shared_ptr<const Fence> record() override { return record_fence(stream_->handle); }
 
-  void wait(const Fence& fence) override {
-    dynamic_cast<const CudaFence&>(fence).block(stream_->handle);
-  }
+  void wait(const Fence& fence) override { wait_on(stream_->handle, fence); }
 
   void* native() override { return stream_->handle; }
 
@@ -119,6 +119,7 @@ MemoryPool::Options pinned_memory() {
 
 cudaDeviceProp start_cuda() {
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", kHardwareQueues, 0);
+  const OnOwnDevice on_own_device;
   cudaDeviceProp properties{};
   cudaError_t status = cudaSetDevice(0);
   if (status == cudaSuccess) status = cudaGetDeviceProperties(&properties, 0);
@@ -155,11 +156,19 @@ class CudaDevice final : public Device {
     return make_chain_step(std::move(chain));
   }
 
+  ForeignStreams* foreign_streams() override {
+    std::call_once(foreign_streams_made_,
+                   [this] { foreign_streams_ = make_foreign_streams(*this); });
+    return foreign_streams_.get();
+  }
+
  private:
   std::string name_;
   DeviceFacts facts_;
   MemoryPool device_pool_;
   MemoryPool pinned_pool_;
+  std::once_flag foreign_streams_made_;
+  std::unique_ptr<ForeignStreams> foreign_streams_;
 };
 
 CudaDevice& the_device() {
@@ -179,6 +188,10 @@ const DeviceFacts& device_facts() { return the_device().facts(); }
 
 std::shared_ptr<const Fence> record_fence(cudaStream_t stream) {
   return std::make_shared<CudaFence>(stream);
+}
+
+void wait_on(cudaStream_t stream, const Fence& fence) {
+  dynamic_cast<const CudaFence&>(fence).block(stream);
 }
 
 }  // namespace framelane::cuda

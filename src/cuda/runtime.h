@@ -26,5 +26,7 @@ const DeviceFacts& device_facts();
 
 /// A fence behind the work queued so far on a stream that the engine does not own.
 std::shared_ptr<const Fence> record_fence(cudaStream_t stream);
+/// Makes later work on such a stream wait for `fence`.
+void wait_on(cudaStream_t stream, const Fence& fence);
 
 }  // namespace framelane::cuda

@@ -54,6 +54,7 @@ RIGS = {
     "AudioResample": Rig({"sample_rate": 8000}),
     "AudioToTextXForm": Rig({"modelPath": "whisper.bin"}, "AudioReader path=quiet.wav", "whisper"),
     "AudioWriter": Rig({"path": "{out}.wav"}),
+    "Batch": Rig(before=f"{SIGNAL} ! Preprocess width=8 height=8"),
     "Blur": Rig({"size": 3}),
     "BoxDecode": Rig(before=HEADS_MODEL),
     "CCNPPI": Rig({"imageType": "MONO"}),

@@ -1,5 +1,7 @@
 // The two ends at which a host program gives frames to a pipeline, and takes them from it.
 
+#include "core/decoded_kinds.h"
+#include "core/pixel_format_list.h"
 #include "core/property_specs.h"
 #include "framelane/frame_port.h"
 #include "framelane/module.h"
@@ -37,9 +39,12 @@ class SourceStep final : public Step {
 
 class SinkStep final : public Step {
  public:
-  explicit SinkStep(const StepSetup& setup) : port_(setup.port) {}
+  explicit SinkStep(const StepSetup& setup)
+      : port_(setup.port), keeps_frames_(setup.properties.has("memory")) {}
 
-  StepTraits traits() const override { return {.kind = StepKind::Blocking, .takes_opaque = true}; }
+  StepTraits traits() const override {
+    return {.kind = StepKind::Blocking, .keeps_frames = keeps_frames_, .takes_opaque = true};
+  }
 
   void process(Frame frame, StepContext& context) override {
     while (!port_->is_closed()) {
@@ -56,15 +61,27 @@ class SinkStep final : public Step {
 
  private:
   const std::shared_ptr<FramePort> port_;
+  const bool keeps_frames_;
   uint64_t dropped_ = 0;
 };
 
+PropertySpec memory_property(std::string help) {
+  return {.name = "memory",
+          .type = PropertyType::Choice,
+          .choices = {"HOST", "CUDA_DEVICE", "DMABUF"},
+          .choice_aliases = {{"host_pinned", "HOST"}, {"cpu", "HOST"}, {"cuda", "CUDA_DEVICE"}},
+          .help = std::move(help)};
+}
+
+PinMemory chosen_memory(const Properties& properties) {
+  const std::string& memory = properties.text("memory");
+  if (memory == "HOST") return PinMemory::Host;
+  return memory == "DMABUF" ? PinMemory::DmaBuf : PinMemory::CudaDevice;
+}
+
 void configure_source(const Properties& properties, Pins& pins) {
   Pin& output = pins.outputs[0];
-  const std::string& memory = properties.text("memory");
-  output.memory = memory == "HOST"     ? PinMemory::Host
-                  : memory == "DMABUF" ? PinMemory::DmaBuf
-                                       : PinMemory::CudaDevice;
+  output.memory = chosen_memory(properties);
   if (!properties.has("content")) return;
   for (const FrameKind kind : kAnyKind.values()) {
     if (to_string(kind) == properties.text("content")) output.kinds = {kind};
@@ -77,13 +94,26 @@ std::vector<PropertySpec> source_properties() {
       "The kind of frame that the program pushes. Unset, it is what the next module takes, and "
       "pictures if that leaves a choice.");
   for (const FrameKind kind : kAnyKind.values()) content.choices.emplace_back(to_string(kind));
-  return {std::move(content),
-          {.name = "memory",
-           .type = PropertyType::Choice,
-           .default_value = std::string("HOST"),
-           .choices = {"HOST", "CUDA_DEVICE", "DMABUF"},
-           .choice_aliases = {{"host_pinned", "HOST"}},
-           .help = "Where the frames that the program pushes are."}};
+  PropertySpec memory = memory_property("Where the frames that the program pushes are.");
+  memory.default_value = std::string("HOST");
+  return {std::move(content), std::move(memory)};
+}
+
+void configure_sink(const Properties& properties, Pins& pins) {
+  Pin& input = pins.inputs[0];
+  if (properties.has("memory")) input.memory = chosen_memory(properties);
+  if (!properties.has("accept")) return;
+  input.kinds = kDecodedKinds;
+  input.formats = parse_pixel_formats("accept", properties.text("accept"));
+}
+
+std::vector<PropertySpec> sink_properties() {
+  PropertySpec memory = memory_property("Where the program wants them. Unset, they stay in place.");
+  memory.key_class = KeyClass::Derived;
+  return {std::move(memory),
+          derived_property("accept", PropertyType::String,
+                           "Pixel formats, separated by commas. Encoded frames are decoded, and a "
+                           "picture in another format becomes the member that loses least.")};
 }
 
 const Registration kExternal([](Registry& registry) {
@@ -101,9 +131,11 @@ const Registration kExternal([](Registry& registry) {
   registry.add(
       {.name = "ExternalSinkModule",
        .category = Category::Sink,
-       .help = "Hands frames to the host program through its port, wherever they are.",
+       .help = "Hands frames to the host program through its port, with no copy.",
        .tags = routing_tags({"function:export"}),
        .pins = {.inputs = {any_input()}},
+       .properties = sink_properties(),
+       .configure = configure_sink,
        .create =
            [](const StepSetup& setup) { return make_stages(std::make_unique<SinkStep>(setup)); },
        .has_port = true});

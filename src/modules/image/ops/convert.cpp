@@ -1,8 +1,7 @@
-#include <fmt/format.h>
-
 #include <optional>
 
 #include "core/pixel_format_aliases.h"
+#include "core/pixel_format_list.h"
 #include "modules/image/ops/color.h"
 #include "modules/image/ops/cpu/recolor.h"
 #include "modules/image/ops/operation.h"
@@ -30,17 +29,7 @@ PixelFormatSet output_formats(const Properties& properties) {
     throw Error("E206", "Convert has both format and accept", "Keep one of them.");
   }
   const std::string_view key = properties.has("format") ? "format" : "accept";
-  PixelFormatSet formats;
-  if (!properties.has(key)) return formats;
-  for (const std::string_view name : split_list(properties.text(key))) {
-    const std::optional<PixelFormat> format = parse_pixel_format(name);
-    if (!format) {
-      throw Error("E203", fmt::format("{} has '{}', which is not a pixel format", key, name),
-                  fmt::format("Choose from {}.", to_string(all_pixel_formats(), ", ")));
-    }
-    formats.insert(*format);
-  }
-  return formats;
+  return properties.has(key) ? parse_pixel_formats(key, properties.text(key)) : PixelFormatSet{};
 }
 
 bool is_yuv(PixelFormat format) { return info(format).model == ColorModel::Yuv; }

@@ -1,0 +1,162 @@
+// Planning and running.
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/shared_ptr.h>
+
+#include "bindings.h"
+#include "conversions.h"
+#include "deferred_release.h"
+#include "framelane/frame_port.h"
+#include "framelane/pipeline.h"
+
+namespace framelane::python {
+namespace {
+
+using Milliseconds = std::chrono::milliseconds;
+
+class PipelineHandle {
+ public:
+  PipelineHandle(const Graph& graph, const Modules& modules, RunOptions options)
+      : modules_(modules) {
+    options.registry = &modules_.registry();
+    const nb::gil_scoped_release unlocked;
+    pipeline_ = std::make_unique<Pipeline>(graph, std::move(options));
+  }
+  ~PipelineHandle() {
+    const nb::gil_scoped_release unlocked;
+    pipeline_.reset();
+  }
+  PipelineHandle(const PipelineHandle&) = delete;
+  PipelineHandle& operator=(const PipelineHandle&) = delete;
+
+  /// Calls `action` on the pipeline without the GIL.
+  template <class Action>
+  auto call(Action action) const {
+    const nb::gil_scoped_release unlocked;
+    return action(*pipeline_);
+  }
+  const Plan& plan() const { return pipeline_->plan(); }
+
+ private:
+  const Modules modules_;
+  std::unique_ptr<Pipeline> pipeline_;
+};
+
+/// The arguments of `framelane.Plan`.
+nb::tuple describe(const Plan& plan) {
+  return nb::make_tuple(to_python(plan_to_json(plan)), to_python(plan_to_text(plan)),
+                        to_python(plan_to_dot(plan)), to_python(plan.issues));
+}
+
+/// The arguments of `framelane.Report`.
+nb::tuple describe(const RunReport& report) {
+  return nb::make_tuple(to_python(to_json(report)), to_python(to_text(report)),
+                        to_python(report.diagnostics));
+}
+
+nb::tuple plan_for_target(const Graph& graph, const Modules& modules, const RunOptions& options) {
+  const auto make = [&] {
+    const nb::gil_scoped_release unlocked;
+    return make_plan(graph, modules.registry(),
+                     {.device = options.device,
+                      .no_gpu_reason = cuda_may_be_available() ? "" : "no GPU is available",
+                      .threads = available_cores(),
+                      .strict = options.strict});
+  };
+  return describe(make());
+}
+
+/// Each value is text, as on the command line.
+Properties to_properties(const nb::dict& values) {
+  Properties properties;
+  for (const auto [name, value] : values) properties.set(to_text(name), to_text(value));
+  return properties;
+}
+
+void set(const PipelineHandle& handle, nb::handle id, const nb::dict& values,
+         std::optional<uint64_t> at_frame) {
+  handle.call([id = to_text(id), changes = to_properties(values), at_frame](Pipeline& pipeline) {
+    pipeline.set(id, changes, at_frame);
+  });
+}
+
+void send(const PipelineHandle& handle, nb::handle id, nb::handle name, const nb::dict& arguments,
+          std::optional<uint64_t> at_frame) {
+  const Command command{to_text(name), to_properties(arguments)};
+  handle.call([&, id = to_text(id)](Pipeline& pipeline) { pipeline.send(id, command, at_frame); });
+}
+
+nb::tuple run(const PipelineHandle& handle) {
+  const RunReport report = handle.call([](Pipeline& pipeline) { return pipeline.run(); });
+  release_now();
+  return describe(report);
+}
+
+void bind_options(nb::module_& module) {
+  nb::enum_<DeviceChoice>(module, "DeviceChoice")
+      .value("auto", DeviceChoice::Auto)
+      .value("cpu", DeviceChoice::Cpu)
+      .value("cuda", DeviceChoice::Cuda);
+  nb::class_<RunOptions>(module, "RunOptions")
+      .def(nb::init<>())
+      .def_rw("device", &RunOptions::device)
+      .def_rw("threads", &RunOptions::threads)
+      .def_rw("streams", &RunOptions::streams)
+      .def_rw("frame_limit", &RunOptions::frame_limit, nb::arg().none())
+      .def_rw("strict", &RunOptions::strict)
+      .def_rw("optimize", &RunOptions::optimize)
+      .def("disable", [](RunOptions& options,
+                         nb::handle names) { options.optimisations.disable(to_text(names)); })
+      .def("trace_to",
+           [](RunOptions& options, nb::handle path) { options.trace_file = to_text(path); })
+      .def("listen", [](RunOptions& options, nb::object listener) {
+        options.on_diagnostic = to_listener(std::move(listener));
+      });
+}
+
+void bind_port(nb::module_& module) {
+  nb::class_<FramePort>(module, "Port")
+      .def(
+          "push",
+          [](FramePort& port, const FrameHandle& handle, int milliseconds) {
+            return port.push(handle.frame, Milliseconds(milliseconds));
+          },
+          WithoutGil())
+      .def(
+          "pop",
+          [](FramePort& port, int milliseconds) -> std::optional<FrameHandle> {
+            Frame frame = port.pop(Milliseconds(milliseconds));
+            return frame ? std::optional(FrameHandle{std::move(frame)}) : std::nullopt;
+          },
+          WithoutGil())
+      .def("close", &FramePort::close, WithoutGil())
+      .def("is_closed", &FramePort::is_closed, WithoutGil())
+      .def("is_finished", &FramePort::is_finished, WithoutGil());
+}
+
+}  // namespace
+
+void bind_pipelines(nb::module_& module) {
+  using Handle = const PipelineHandle&;
+  bind_options(module);
+  bind_port(module);
+  module.def("plan", plan_for_target);
+  nb::class_<PipelineHandle>(module, "Pipeline")
+      .def(nb::init<const Graph&, const Modules&, RunOptions>())
+      .def("plan", [](Handle handle) { return describe(handle.plan()); })
+      .def("run", run)
+      .def("stop", [](Handle handle) { handle.call([](Pipeline& pipeline) { pipeline.stop(); }); })
+      .def("statistics",
+           [](Handle handle) {
+             return describe(handle.call([](Pipeline& pipeline) { return pipeline.statistics(); }));
+           })
+      .def("port",
+           [](Handle handle, nb::handle id) {
+             return handle.call(
+                 [id = to_text(id)](Pipeline& pipeline) { return pipeline.port(id); });
+           })
+      .def("set", set, nb::arg(), nb::arg(), nb::arg().none())
+      .def("send", send, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+}
+
+}  // namespace framelane::python
