@@ -43,6 +43,8 @@ Metrics::Metrics(Pipeline& pipeline, const RunArguments& arguments)
     if (!labels_.empty()) throw UsageError("--metrics-label needs --metrics or --metrics-port");
     return;
   }
+  // Or the files of two shards on one host would hold the same series.
+  if (arguments.shard) labels_.emplace("shard", std::to_string(arguments.shard->index));
   MetricsOptions options{
       .file = prints_ ? "" : wanted.file, .port = wanted.port, .labels = labels_};
   if (wanted.interval_seconds) options.interval_seconds = *wanted.interval_seconds;

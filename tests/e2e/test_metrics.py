@@ -7,12 +7,13 @@ import random
 import re
 import shutil
 import socket
+import threading
 from pathlib import Path
 
 import pytest
 from metrics_pages import Page, request, scrape
 from PIL import Image
-from rtsp_server import PATIENCE, PICTURE_BYTES, serving
+from rtsp_server import PATIENCE
 from video_files import make_clip
 
 SHORT = "NullSource count=5 ! StatSink"
@@ -96,6 +97,14 @@ def test_names_and_labels_stay_text(framelane):
     expected = labels | {"bytes": "caf\ufffd", "url": "rtsp://me:***@camera/1", "pipeline": name}
     assert all(expected.items() <= sample.labels.items() for sample in page.samples)
     assert page.value("step_frames_out_total", step='a"\\b') == 2
+
+
+def test_each_shard_has_its_own_file_and_label(framelane):
+    read = 0
+    for shard in "01":
+        framelane("run", PHOTOS, "--shard", f"{shard}/2", "--metrics", "{shard}.prom")
+        read += Page(Path(f"{shard}.prom").read_text()).value("frames_read_total", shard=shard)
+    assert read == 3
 
 
 def test_clean_has_metrics(framelane):
@@ -248,21 +257,30 @@ def test_bad_clients_stall_neither_the_run_nor_a_scrape(rig):
         assert run.interrupt() == 0
 
 
-def test_an_overloaded_live_source_shows_its_drops_and_its_queue(rig, tmp_path):
-    clip = make_clip(tmp_path / "clip.mkv", "-g", 5, "-preset", "ultrafast", rate=200, frames=1000)
-    url = rig.server(files={"/door": serving(clip)}).url("/door")
-    source = f"RTSPClientSrc id=door rtspURL={url} buffer_frames=3 timeout={PATIENCE}"
-    run, port = serve(rig, f"{source} ! FileWriter id=write path=- format=raw")
-    # Nobody reads the output yet, so the queues fill.
-    run.wait_until(lambda: any(one.value > 0 for one in scrape(port).find("step_queue_bytes")))
+def test_an_overloaded_live_source_shows_its_drops_and_its_queue(rig):
+    clip = make_clip(Path("clip.ts"), "-g", 5, "-preset", "ultrafast", frames=100).read_bytes()
+    with socket.create_server(("127.0.0.1", 0)) as camera:
+        camera.settimeout(PATIENCE)
+        source = f"VideoReader id=door path=tcp://127.0.0.1:{camera.getsockname()[1]}"
+        sink = "FileWriter path=- format=raw"
+        run, port = serve(rig, f"{source} buffer_frames=3 timeout={PATIENCE} ! {sink}")
+        with camera.accept()[0] as connection:
 
-    def has_dropped():
-        run.process.stdout.read(PICTURE_BYTES)
-        return scrape(port).value("step_frames_dropped_total", step="door") > 0
+            def page_after_a_burst():
+                connection.sendall(clip)
+                return scrape(port)
 
-    run.wait_until(has_dropped)
-    page = scrape(port)
+            # Nobody reads the output yet, so the queues fill.
+            run.wait_until(
+                lambda: any(one.value for one in page_after_a_burst().find("step_queue_bytes"))
+            )
+            reader = threading.Thread(target=run.process.stdout.read, daemon=True)
+            reader.start()
+            run.wait_until(lambda: page_after_a_burst().value("frames_dropped_total"))
+            page = scrape(port)
+            run.process.kill()
+            reader.join()
     assert page.value("running") == 1
-    assert page.value("frames_dropped_total") > 0
+    assert page.value("step_frames_dropped_total", step="door") > 0
     assert page.value("step_events_total", step="door", event="reconnects") == 0
     assert page.find("frames_expected") == []
