@@ -36,6 +36,17 @@ def test_tensors_are_joined_along_their_first_axis(device, shape, wanted):
     assert np.array_equal(batch, np.reshape(tensors, wanted))
 
 
+@pytest.mark.parametrize("layout", ["nchw", "nhwc"])
+def test_a_networks_inputs_are_stacked_and_can_be_written(tmp_path, device, layout):
+    pictures = random_pictures(3)
+    line = f"Preprocess width=8 height=6 layout={layout}"
+    wanted = np.concatenate(list(fl.Pipeline(line, device=device).map(pictures)))
+    line += f' ! Batch id=b ! FileWriter path="{tmp_path}/{{index}}.bin"; @b ! Identity'
+    (batch,) = fl.Pipeline(line, device=device).map(pictures)
+    assert np.array_equal(batch, wanted)
+    assert (tmp_path / "2.bin").read_bytes() == wanted.tobytes()
+
+
 def test_pictures_of_any_format_share_a_batch(device):
     grey, rgba = np.full((4, 6), 9, np.uint8), np.full((4, 6, 4), (1, 2, 3, 255), np.uint8)
     (batch,) = fl.Pipeline("Batch format=bgr", device=device).map([grey, rgba])

@@ -17,8 +17,7 @@ constexpr int kFramesACall = 64;
 TensorSpec entry_of(const FrameData& frame) {
   if (const auto* image = std::get_if<ImageFormat>(&frame.payload.format)) {
     return {.element = ElementType::U8,
-            .shape = {1, image->height, image->width, info(image->pixels).channels},
-            .layout = TensorLayout::ChannelsLast};
+            .shape = {1, image->height, image->width, info(image->pixels).channels}};
   }
   const std::shared_ptr<const TensorSet> set = tensors_of(frame);
   if (set->tensors.size() != 1 || set->tensors[0].tiling || set->tensors[0].offset != 0) {
@@ -26,6 +25,7 @@ TensorSpec entry_of(const FrameData& frame) {
                 "Use Detessellate for tiles. Take frames of several tensors one at a time.");
   }
   TensorSpec entry = set->tensors[0];
+  entry.layout = TensorLayout::Plain;  // The others promise a batch of 1.
   if (entry.shape.empty() || entry.shape[0] != 1) entry.shape.insert(entry.shape.begin(), 1);
   return entry;
 }
