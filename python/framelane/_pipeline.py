@@ -17,6 +17,7 @@ from ._frame import Frame, to_frame
 from ._function import Memory
 from ._graph import Description, Graph
 from ._logging import log
+from ._metrics import Metrics
 from ._options import run_options
 from ._plan import Plan
 from ._report import Report
@@ -38,6 +39,7 @@ class Pipeline:
     output_memory: where its frames go; by default "cuda" if `device` is, or the pushed frames are.
     check: whether failed frames raise an exception.
     on_diagnostic: hears errors and warnings in place of the logger `framelane`, on any thread.
+    metrics_file, metrics_port: where Prometheus finds the figures, from now until the run ends.
 
     The other options are those of `framelane run`. Raises PipelineError.
     """
@@ -60,6 +62,10 @@ class Pipeline:
         optimize: bool = False,
         disable: str | Iterable[str] = (),
         trace: str | os.PathLike[str] | None = None,
+        metrics_file: str | os.PathLike[str] | None = None,
+        metrics_port: int | None = None,
+        metrics_interval: float = 5,
+        metrics_labels: Mapping[str, object] | None = None,
     ) -> None:
         self._graph = Graph(description, steps or {})
         self._options = run_options(
@@ -82,11 +88,18 @@ class Pipeline:
         self._run = self._plan_run({}, "host")
         for issue in self.plan.issues:
             self._listener(issue) if issue.severity == "warning" else log(issue)
+        self._metrics = Metrics(metrics_file, metrics_port, metrics_interval, metrics_labels or {})
+        self._metrics.follow(self._run.native)
 
     @property
     def plan(self) -> Plan:
         """It is made anew if the first frame pushed is of an unexpected kind or memory."""
         return self._run.plan
+
+    @property
+    def metrics_port(self) -> int | None:
+        """The port on 127.0.0.1, which the system chose if 0 was asked for."""
+        return self._metrics.port
 
     def statistics(self) -> Report:
         """The figures so far."""
@@ -235,6 +248,7 @@ class Pipeline:
                 )
                 for request in self._early_requests:
                     request(self._run.native)
+                self._metrics.follow(self._run.native)
             self.start()
 
     def _offer(self, value: object, to: str | None) -> Callable[[int], bool]:

@@ -7,6 +7,7 @@
 #include "conversions.h"
 #include "deferred_release.h"
 #include "framelane/frame_port.h"
+#include "framelane/metrics.h"
 #include "framelane/pipeline.h"
 
 namespace framelane::python {
@@ -21,9 +22,11 @@ class PipelineHandle {
     options.registry = &modules_.registry();
     const nb::gil_scoped_release unlocked;
     pipeline_ = std::make_unique<Pipeline>(graph, std::move(options));
+    pipeline_->measure_latency();
   }
   ~PipelineHandle() {
     const nb::gil_scoped_release unlocked;
+    exporter_.reset();
     pipeline_.reset();
   }
   PipelineHandle(const PipelineHandle&) = delete;
@@ -37,9 +40,21 @@ class PipelineHandle {
   }
   const Plan& plan() const { return pipeline_->plan(); }
 
+  // Calls of these two must not overlap.
+
+  std::optional<int> export_metrics(const MetricsOptions& options) {
+    const nb::gil_scoped_release unlocked;
+    return exporter_.emplace(*pipeline_, options).port();
+  }
+  void end_metrics() {
+    const nb::gil_scoped_release unlocked;
+    exporter_.reset();
+  }
+
  private:
   const Modules modules_;
   std::unique_ptr<Pipeline> pipeline_;
+  std::optional<MetricsExporter> exporter_;
 };
 
 /// The arguments of `framelane.Plan`.
@@ -86,8 +101,16 @@ void send(const PipelineHandle& handle, nb::handle id, nb::handle name, const nb
   handle.call([&, id = to_text(id)](Pipeline& pipeline) { pipeline.send(id, command, at_frame); });
 }
 
-nb::tuple run(const PipelineHandle& handle) {
+std::optional<int> export_metrics(PipelineHandle& handle, nb::handle file, double interval,
+                                  std::optional<int> port, const nb::dict& labels) {
+  MetricsOptions options{.file = to_text(file), .interval_seconds = interval, .port = port};
+  for (const auto [name, value] : labels) options.labels[to_text(name)] = to_text(value);
+  return handle.export_metrics(options);
+}
+
+nb::tuple run(PipelineHandle& handle) {
   const RunReport report = handle.call([](Pipeline& pipeline) { return pipeline.run(); });
+  handle.end_metrics();
   release_now();
   return describe(report);
 }
@@ -150,6 +173,8 @@ void bind_pipelines(nb::module_& module) {
            [](Handle handle) {
              return describe(handle.call([](Pipeline& pipeline) { return pipeline.statistics(); }));
            })
+      .def("export_metrics", export_metrics, nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
+      .def("end_metrics", &PipelineHandle::end_metrics)
       .def("port",
            [](Handle handle, nb::handle id) {
              return handle.call(
