@@ -21,7 +21,6 @@ class StepReport:
     """In the step's code on the host, summed over threads."""
     counts: dict[str, int]
     """The step's own totals, such as `passed_over`."""
-    dropped: int
     queue: dict[str, int]
     """What waits for it: `frames`, `bytes`, `peak_frames` and `capacity`."""
     latency: dict[str, Any] | None
@@ -39,7 +38,6 @@ class Report:
         content = self.to_dict()
         self.frames_read: int = content["frames_read"]
         self.frames_failed: int = content["frames_failed"]
-        self.frames_dropped: int = content["frames_dropped"]
         self.frames_dropped: int = content["frames_dropped"]
         self.stopped: bool = content["stopped"]
         self.aborted: bool = content["aborted"]
