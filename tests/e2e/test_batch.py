@@ -41,10 +41,10 @@ def test_a_networks_inputs_are_stacked_and_can_be_written(tmp_path, device, layo
     pictures = random_pictures(3)
     line = f"Preprocess width=8 height=6 layout={layout}"
     wanted = np.concatenate(list(fl.Pipeline(line, device=device).map(pictures)))
-    line += f' ! Batch id=b ! FileWriter path="{tmp_path}/{{index}}.bin"; @b ! Identity'
+    line += f' ! Batch id=b ! FileWriter path="{tmp_path}/{{index}}.raw"; @b ! Identity'
     (batch,) = fl.Pipeline(line, device=device).map(pictures)
     assert np.array_equal(batch, wanted)
-    assert (tmp_path / "2.bin").read_bytes() == wanted.tobytes()
+    assert (tmp_path / "2.raw").read_bytes() == wanted.tobytes()
 
 
 def test_pictures_of_any_format_share_a_batch(device):
