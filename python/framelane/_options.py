@@ -25,6 +25,8 @@ def run_options(
     optimize: bool = False,
     disable: str | Iterable[str] = (),
     trace: str | os.PathLike[str] | None = None,
+    shard: tuple[int, int] | None = None,
+    resume: bool = False,
 ) -> _native.RunOptions:
     if device not in _native.DeviceChoice.__members__:
         raise ValueError(
@@ -40,4 +42,10 @@ def run_options(
     options.optimize = bool(optimize)
     options.disable(disable if isinstance(disable, str) else ",".join(disable))
     options.trace_to(os.fsdecode(trace or ""))
+    options.resume = bool(resume)
+    if shard is not None:
+        index, count = shard
+        if not 0 <= index < count < 2**32:
+            raise ValueError(f"shard is {shard}; expected (i, n), with i from 0 to n - 1")
+        options.set_shard(index, count)
     return options

@@ -62,6 +62,8 @@ class Pipeline:
         optimize: bool = False,
         disable: str | Iterable[str] = (),
         trace: str | os.PathLike[str] | None = None,
+        shard: tuple[int, int] | None = None,
+        resume: bool = False,
         metrics_file: str | os.PathLike[str] | None = None,
         metrics_port: int | None = None,
         metrics_interval: float = 5,
@@ -77,6 +79,8 @@ class Pipeline:
             optimize=optimize,
             disable=disable,
             trace=trace,
+            shard=shard,
+            resume=resume,
         )
         self._overrides = dict(overrides or {})
         self._output_format = output_format

@@ -2,6 +2,7 @@
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/vector.h>
 
 #include "bindings.h"
 #include "conversions.h"
@@ -115,6 +116,19 @@ nb::tuple run(PipelineHandle& handle) {
   return describe(report);
 }
 
+nb::tuple chosen_inputs(const PipelineHandle& handle) {
+  const ChosenInputs chosen = handle.call(std::mem_fn(&Pipeline::chosen_inputs));
+  nb::list inputs;
+  for (const auto& [position, group, path] : chosen.inputs) {
+    inputs.append(nb::make_tuple(position, group, to_python(path)));
+  }
+  return nb::make_tuple(inputs, chosen.finished);
+}
+
+bool feed(const PipelineHandle& handle, const std::vector<size_t>& positions) {
+  return handle.call([&](Pipeline& pipeline) { return pipeline.feed(positions); });
+}
+
 void bind_options(nb::module_& module) {
   nb::enum_<DeviceChoice>(module, "DeviceChoice")
       .value("auto", DeviceChoice::Auto)
@@ -128,6 +142,12 @@ void bind_options(nb::module_& module) {
       .def_rw("frame_limit", &RunOptions::frame_limit, nb::arg().none())
       .def_rw("strict", &RunOptions::strict)
       .def_rw("optimize", &RunOptions::optimize)
+      .def_rw("resume", &RunOptions::resume)
+      .def_rw("fed", &RunOptions::fed)
+      .def("set_shard",
+           [](RunOptions& options, uint32_t index, uint32_t count) {
+             options.shard = Shard{index, count};
+           })
       .def("disable", [](RunOptions& options,
                          nb::handle names) { options.optimisations.disable(to_text(names)); })
       .def("trace_to",
@@ -168,6 +188,10 @@ void bind_pipelines(nb::module_& module) {
       .def(nb::init<const Graph&, const Modules&, RunOptions>())
       .def("plan", [](Handle handle) { return describe(handle.plan()); })
       .def("run", run)
+      .def("chosen_inputs", chosen_inputs)
+      .def("feed", feed)
+      .def("remove_abandoned_files",
+           [](Handle handle) { handle.call(std::mem_fn(&Pipeline::remove_abandoned_files)); })
       .def("stop", [](Handle handle) { handle.call([](Pipeline& pipeline) { pipeline.stop(); }); })
       .def("statistics",
            [](Handle handle) {

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from aprapipes_files import Workspace
+from batch_files import make_inputs
 from document_files import Documents
 from fake_devices import Devices
 from image_files import Folders
@@ -90,6 +91,14 @@ def shared():
         if folder.is_dir():
             return folder
     pytest.skip("there is no shared/ folder beside the repository")
+
+
+@pytest.fixture(scope="session")
+def batch_inputs(tmp_path_factory):
+    """A folder of each kind of input, for batch_files.PIPELINES."""
+    root = tmp_path_factory.mktemp("inputs")
+    make_inputs(root)
+    return root
 
 
 @pytest.fixture

@@ -299,3 +299,15 @@ def test_a_plan_draws_every_step_apart(pictures):
         for other in boxes[:index]:
             gap = abs(float(box["x"]) - float(other["x"]))
             assert box["y"] != other["y"] or gap > float(box["width"])
+
+
+def test_a_shard_and_the_rest(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_pictures(tmp_path / "in")
+    assert [frame.index for frame in fl.Pipeline("FileReader path=in", shard=(1, 2))] == [1, 3]
+    line = "FileReader id=read path=in ! FileWriter path=out/"
+    assert fl.Pipeline(line, shard=(0, 2)).run().frames_read == 3
+    report = fl.Pipeline(line, resume=True).run()
+    assert (report.frames_read, report.steps["read"].counts["already_finished"]) == (2, 3)
+    with pytest.raises(ValueError, match="from 0"):
+        fl.Pipeline(line, shard=(2, 2))

@@ -16,7 +16,6 @@ from batch_files import (
     contents,
     files_in,
     filled,
-    make_inputs,
     make_photos,
     picture,
 )
@@ -24,9 +23,8 @@ from video_files import make_clip
 
 
 @pytest.fixture(scope="module")
-def inputs(tmp_path_factory):
-    root = tmp_path_factory.mktemp("inputs")
-    make_inputs(root)
+def inputs(batch_inputs):
+    root = batch_inputs
     make_photos(root / "many", 60)
     (root / "long").mkdir()
     make_clip(root / "long/0.mp4", "-g", 10, size="64x48", frames=60)

@@ -5,14 +5,12 @@ import os
 import random
 
 import pytest
-from batch_files import PIPELINES, contents, filled, make_inputs, make_photos, picture
+from batch_files import PIPELINES, contents, filled, make_photos, picture
 
 
-@pytest.fixture(scope="module")
-def inputs(tmp_path_factory):
-    root = tmp_path_factory.mktemp("inputs")
-    make_inputs(root)
-    return root
+@pytest.fixture
+def inputs(batch_inputs):
+    return batch_inputs
 
 
 def united(parts):
