@@ -61,8 +61,8 @@ def test_cuda_arrays_that_cannot_be_shared(gpu, torch):
         fl.Frame.from_tensor(torch.zeros(3, device="cuda", requires_grad=True))
     unaligned = torch.arange(50, device="cuda", dtype=torch.float32)[1:]
     frame = through("Quantize q_scale=2 q_zp=0", unaligned, device="cuda")
-    assert np.array_equal(frame, 2 * np.arange(1, 50))
-    assert np.array_equal(np.from_dlpack(frame, device="cpu"), 2 * np.arange(1, 50))
+    assert np.array_equal(frame, [2 * np.arange(1, 50)])
+    assert np.array_equal(np.from_dlpack(frame, device="cpu"), [2 * np.arange(1, 50)])
 
 
 def test_cuda_pipeline_waits_for_the_stream_that_fills_a_tensor(torch, stream):

@@ -51,18 +51,17 @@ class SinkStep final : public Step {
       if (context.stop_requested()) port_->lift_limit();
       if (port_->push(frame, kStopCheckInterval)) return;
     }
-    dropped_ += 1;
+    context.count_named("dropped", 1);
   }
 
   void finish(StepContext& context) override {
-    context.count_named("dropped", dropped_);
+    context.count_named("dropped", 0);
     port_->close();
   }
 
  private:
   const std::shared_ptr<FramePort> port_;
   const bool keeps_frames_;
-  uint64_t dropped_ = 0;
 };
 
 PropertySpec memory_property(std::string help) {
