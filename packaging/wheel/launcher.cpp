@@ -8,10 +8,6 @@
 #include <climits>
 #include <cstdio>
 
-#ifndef FRAMELANE_PYTHON
-#define FRAMELANE_PYTHON "python3"
-#endif
-
 namespace {
 
 // From the folder of scripts to that of packages: in an environment or a prefix, in Debian's

@@ -72,7 +72,7 @@ def test_exit_statuses_are_the_programs(command):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_the_run_in_order(command, number):
-    arguments = [*command, "run", "TestSignalGenerator ! StatSink", "--stats", "-"]
+    arguments = [*command, "run", "TestSignalGenerator ! StatSink", "--device=cpu", "--stats=-"]
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as process:
         try:
             while process.poll() is None and len(os.listdir(f"/proc/{process.pid}/task")) < 3:
