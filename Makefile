@@ -55,7 +55,7 @@ format:
 sanitize:
 	@scripts/setup build test
 	@set -e; for preset in asan tsan; do \
-	  $(CONFIGURE) $$preset; cmake --build --preset $$preset; scripts/run-ctest $$preset; \
+	  scripts/build-sanitized $$preset -DFRAMELANE_WERROR=$(WERROR); scripts/run-ctest $$preset; \
 	done
 
 fuzz:

@@ -1,6 +1,6 @@
 """Runs clang-tidy on a build's sources, passing over those that were clean and have not changed.
 
-Most of its time goes on the standard headers, so files are checked in batches that share them.
+Much of its time goes on parsing the standard headers, so files are checked in batches.
 """
 
 import argparse
@@ -17,14 +17,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from joinable import can_join, make_batches
+
 ROOT = Path(__file__).resolve().parents[1]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "framelane" / "tidy"
 # The compile commands are GCC's, and name warnings that clang lacks.
-TIDY = ["clang-tidy-14", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
-LARGEST_BATCH = 16
-DECLARATION = re.compile(
-    r"(?m)^(?:(?:class|struct|enum class|enum|using) (\w+)|(?:\w.*?)?\b(\w+)(?:\(| =|\{|\[|;))"
-)
+TIDY = ["clang-tidy-22", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
 
 
 @dataclass(frozen=True)
@@ -36,27 +34,31 @@ class Source:
     @cached_property
     def flags(self) -> list[str]:
         """Those that decide what the text means. CMake's NAME_EXPORTS are unused."""
-        arguments = shlex.split(self.command)
+        arguments = shlex.split(self.command.replace(" -isystem ", " -isystem"))
         flags = arguments[1 : arguments.index("-o")]
         return [flag for flag in flags if not re.fullmatch(r"-D\w+_EXPORTS|-O.|-f.*", flag)]
 
     @cached_property
-    def private_names(self) -> set[str]:
-        """Roughly, what its unnamed namespaces declare."""
-        blocks = re.findall(r"(?ms)^namespace \{$(.*?)^\}  // namespace$", self.path.read_text())
-        return {"".join(names) for block in blocks for names in DECLARATION.findall(block)}
+    def include_flags(self) -> list[str]:
+        return [flag for flag in self.flags if flag.startswith(("-I", "-isystem"))]
 
     @cached_property
-    def stands_alone(self) -> bool:
-        """Whether it has a main function or macros, or includes itself as Highway's sources do."""
-        return re.search(r"(?m)^(#define|#undef|int main\()", self.path.read_text()) is not None
+    def other_flags(self) -> list[str]:
+        return [flag for flag in self.flags if flag not in self.include_flags]
 
     def can_join(self, other: "Source") -> bool:
-        return (
-            not (self.stands_alone or other.stands_alone)
-            and self.flags == other.flags
-            and self.private_names.isdisjoint(other.private_names)
-        )
+        """Tests in different folders have helpers of the same names."""
+        is_near = self.path.parent == other.path.parent or ROOT / "tests" not in self.path.parents
+        return is_near and self.other_flags == other.other_flags and can_join(self.path, other.path)
+
+    def movable_text(self) -> str:
+        """With full paths for the headers beside it."""
+
+        def in_full(include: re.Match[str]) -> str:
+            header = self.path.parent / include[1]
+            return f'#include "{header}"' if header.is_file() else include[0]
+
+        return re.sub(r'#include "(.*)"', in_full, self.path.read_text())
 
     def project_files(self) -> list[Path]:
         """The source and the headers that it includes, other than the system's."""
@@ -80,7 +82,9 @@ class Source:
 def read_sources(build: Path) -> list[Source]:
     entries = json.loads((build / "compile_commands.json").read_text())
     sources = {e["file"]: Source(Path(e["file"]), e["directory"], e["command"]) for e in entries}
-    return [source for source in sources.values() if not source.path.is_relative_to(build)]
+    # nanobind's own sources are compiled from where they are installed.
+    elsewhere = (build, ROOT / ".deps")
+    return [s for s in sources.values() if not any(map(s.path.is_relative_to, elsewhere))]
 
 
 def run_tidy(*arguments: str) -> subprocess.CompletedProcess[str]:
@@ -90,11 +94,12 @@ def run_tidy(*arguments: str) -> subprocess.CompletedProcess[str]:
 def pass_together(sources: list[Source]) -> bool:
     """Whether their text, joined into one file, is clean."""
     with tempfile.NamedTemporaryFile("w", suffix=".cpp") as joined:
-        joined.writelines(source.path.read_text() for source in sources)
+        joined.writelines(source.movable_text() for source in sources)
         joined.flush()
-        folders = sorted({f"-iquote{source.path.parent}" for source in sources})
+        folders = [flag for source in sources for flag in source.include_flags]
+        flags = [*sources[0].other_flags, *dict.fromkeys(folders)]
         config = f"--config-file={ROOT / '.clang-tidy'}"
-        return run_tidy(config, joined.name, "--", *sources[0].flags, *folders).returncode == 0
+        return run_tidy(config, joined.name, "--", *flags).returncode == 0
 
 
 def pass_alone(source: Source, build: Path) -> bool:
@@ -112,19 +117,6 @@ def clean_among(sources: list[Source], build: Path) -> list[Source]:
         return sources
     middle = len(sources) // 2
     return clean_among(sources[:middle], build) + clean_among(sources[middle:], build)
-
-
-def make_batches(sources: list[Source]) -> list[list[Source]]:
-    """Files with the same flags and no private name in common. The largest batch is first."""
-    batches: list[list[Source]] = []
-    for source in sources:
-        for batch in batches:
-            if len(batch) < LARGEST_BATCH and all(map(source.can_join, batch)):
-                batch.append(source)
-                break
-        else:
-            batches.append([source])
-    return sorted(batches, key=len, reverse=True)
 
 
 def main() -> int:
@@ -147,7 +139,8 @@ def main() -> int:
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         records = dict(zip(sources, pool.map(lambda s: s.record(settings), sources), strict=True))
         changed = [source for source in sources if not records[source].exists()]
-        for passed in pool.map(lambda batch: clean_among(batch, build), make_batches(changed)):
+        batches = make_batches(changed, Source.can_join)
+        for passed in pool.map(lambda batch: clean_among(batch, build), batches):
             for source in passed:
                 records[source].touch()
     clean = sum(record.exists() for record in records.values())

@@ -39,8 +39,8 @@ bool has_one_plane(const Format& format) {
 
 ForeignArray::ForeignArray(nb::handle source) {
   release_now();
-  if (!nb::try_cast(source, array_, false) ||
-      (element_ = find_element(array_.dtype())) == nullptr) {
+  element_ = nb::try_cast(source, array_, false) ? find_element(array_.dtype()) : nullptr;
+  if (element_ == nullptr) {
     throw Error("E921",
                 fmt::format("this {} is no array of numbers that a frame can hold",
                             to_text(nb::type_name(source.type()))),

@@ -35,7 +35,7 @@ class PipelineHandle {
 
   /// Calls `action` on the pipeline without the GIL.
   template <class Action>
-  auto call(Action action) const {
+  auto call(const Action& action) const {
     const nb::gil_scoped_release unlocked;
     return action(*pipeline_);
   }

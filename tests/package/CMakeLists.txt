@@ -3,6 +3,11 @@ set(examples ${PROJECT_SOURCE_DIR}/examples)
 set(folder ${PROJECT_BINARY_DIR}/lib/example-plugins)
 framelane_add_plugin(vignette SOURCES ${examples}/plugin/vignette.cpp
                      FRAGMENTS ${examples}/plugin/vignette_fragment.h FOLDER ${folder})
+# Only a wheel has this program. It is here to be linted.
+add_library(framelane-wheel-launcher OBJECT EXCLUDE_FROM_ALL
+            ${PROJECT_SOURCE_DIR}/packaging/wheel/launcher.cpp)
+target_compile_definitions(framelane-wheel-launcher PRIVATE FRAMELANE_PYTHON="python3")
+
 if(FRAMELANE_HAVE_CUDA)
   set(cuda_half CUDA_SOURCES cuda_half/fill_cuda.cpp)
 endif()

@@ -55,6 +55,7 @@ Tensors from_model(const Tensors& outputs, const Tensors& declared) {
 template <class Get>
 void infer_list(Derivation& values, const std::string& name, Get get) {
   std::vector<double> list;
+  list.reserve(values.contract.inputs.size());
   for (const TensorSpec& spec : values.contract.inputs) list.push_back(get(spec));
   const Properties given = for_each_tensor(values.properties(), list.size());
   const bool agrees = given.has(name) && given.numbers(name) == list;

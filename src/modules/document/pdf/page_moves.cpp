@@ -81,7 +81,7 @@ class Redirector {
   void visit(Object object) const {
     if (object.isStream()) object = object.getDict();
     if (object.isDictionary()) {
-      for (auto [key, value] : object.getDictAsMap()) {
+      for (const auto& [key, value] : object.getDictAsMap()) {
         if (const auto host = replacement(value)) object.replaceKey(key, *host);
       }
     } else if (object.isArray()) {
