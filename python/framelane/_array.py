@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +17,7 @@ HOST = (1, 0)
 GPU = (2, 0)
 _GPU_TYPES = (2, 13)  # Device and managed memory.
 _DEFAULT_STREAM = 1
+_PLAIN_PILLOW_MODES = ("L", "RGB", "RGBA", "I;16", "I", "F")
 
 
 class Array:
@@ -81,13 +84,16 @@ class Array:
 
     def _host_memory(self) -> memoryview:
         native = self._on_host() if self._native.is_on_gpu else self._native
-        return memoryview(native.export(_DEFAULT_STREAM))
+        return memoryview(native.with_buffer_type().export(_DEFAULT_STREAM))
 
 
 def borrow(array: Any) -> object:
     """`array` as the extension takes it. On the GPU, the engine's work will follow its owner's."""
     if array is None:
         raise Error(Diagnostic("E921", "None is no array"))
+    if isinstance(array, str | os.PathLike):
+        message = f"this {type(array).__name__} is no array"
+        raise Error(Diagnostic("E921", message, "For a file, give its bytes, or use FileReader."))
     if not hasattr(array, "__dlpack_device__"):
         return _through_numpy(array)
     if array.__dlpack_device__()[0] not in _GPU_TYPES:
@@ -103,5 +109,21 @@ def _through_numpy(array: Any) -> object:
     if hasattr(array, "__array_interface__") or hasattr(array, "__array__"):
         import numpy
 
-        return numpy.asarray(array)
+        return numpy.asarray(_in_plain_colours(array))
     return array
+
+
+def _in_plain_colours(image: Any) -> Any:
+    """The array of a Pillow image holds palette indices, or CMYK, with nothing to say so."""
+    pillow = sys.modules.get("PIL.Image")
+    if pillow is None or not isinstance(image, pillow.Image):
+        return image
+    if image.mode in _PLAIN_PILLOW_MODES:
+        return image
+    if image.mode.startswith("I;16"):
+        import numpy
+
+        return numpy.asarray(image).astype(numpy.uint16)
+    if image.mode.endswith(("A", "a")) or "transparency" in image.info:
+        return image.convert("RGBA")
+    return image.convert("L" if image.mode == "1" else "RGB")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn
 
 from . import _native
 from ._array import Array, borrow
@@ -45,6 +45,8 @@ class Frame:
     """
 
     def __init__(self, native: _native.Frame) -> None:
+        if not isinstance(native, _native.Frame):
+            raise TypeError("use Frame.from_image, from_tensor, from_audio or from_bytes")
         self._native = native
 
     @staticmethod
@@ -202,6 +204,9 @@ class Frame:
         """The content with no padding."""
         return b"".join(bytes(array) for array in self.on_host()._arrays())
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Frame cannot be pickled; send numpy.array(frame) or bytes(frame)")
+
     def __repr__(self) -> str:
         if self.kind == "image":
             content = f"{self.width}x{self.height} {self.format}"
@@ -227,7 +232,7 @@ class Frame:
         if len(arrays) == 1:
             return arrays[0]
         fixes = {
-            "image": 'Use its planes, or ask for a format such as "rgb".',
+            "image": 'Use its planes, or convert it first, as with Convert(format="rgb").',
             "tensor": "Use its tensors.",
             "records": "Use its records.",
         }
@@ -266,7 +271,7 @@ def to_frame(value: object, kind: str, like: Frame | None = None) -> Frame:
     """A bare array as a frame of `kind`, with what it cannot say of itself taken from `like`."""
     if isinstance(value, Frame):
         return value
-    if isinstance(value, bytes | bytearray) or kind == "encoded":
+    if kind == "encoded" or _is_file_content(value, kind):
         return Frame(_native.import_bytes(borrow(value)))
     if kind == "tensor":
         return Frame(_native.import_tensor(borrow(value)))
@@ -278,6 +283,15 @@ def to_frame(value: object, kind: str, like: Frame | None = None) -> Frame:
         return _records_like(value, like)
     fix = "Use Frame.from_audio." if kind == "audio" else "Pass on a Frame that has them."
     raise Error(Diagnostic("E921", f"a bare array does not describe {kind}", fix))
+
+
+def _is_file_content(value: Any, kind: str) -> bool:
+    """A flat array of bytes, as cv2.imencode gives, can be no picture."""
+    if isinstance(value, bytes | bytearray):
+        return True
+    is_on_host = isinstance(value, memoryview) or hasattr(value, "__array_interface__")
+    layout = getattr(value, "ndim", None), getattr(value, "itemsize", None)
+    return kind == "image" and is_on_host and layout == (1, 1)
 
 
 def _records_like(value: Any, like: Frame) -> Frame:

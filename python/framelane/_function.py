@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import weakref
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args, overload
 
@@ -51,6 +52,8 @@ class FunctionStep(Module):
         if not callable(function):
             raise TypeError(f"a step is made from a function, not a {type(function).__name__}")
         name = getattr(function, "__name__", type(function).__name__)
+        if getattr(function, "__module__", None) == "framelane.modules":
+            raise TypeError(f"{name} has to be called: write {name}()")
         super().__init__(name if name.isidentifier() else "function", id=id)
         self._function = function
         self._declaration = declaration
@@ -128,7 +131,7 @@ class Caller:
         _native.add_function(
             modules,
             type_name,
-            self,
+            weakref.proxy(self),  # The garbage collector cannot see what the engine holds.
             declared.takes or "",
             declared.gives or "",
             declared.shape or (),
@@ -138,7 +141,7 @@ class Caller:
         )
 
     def dismiss(self) -> None:
-        """Later frames are dropped. The garbage collector cannot see what the engine holds."""
+        """Later frames are dropped."""
         self._step = None
         self.last_raised = None
 
@@ -156,6 +159,9 @@ class Caller:
             return failure
 
     def _to_frame(self, result: object, given: Frame) -> Frame:
+        if isinstance(result, bool | int | float | list | tuple | dict | Awaitable):
+            message = f"the function returned a {type(result).__name__}"
+            raise Error(Diagnostic("E921", message, "Return one array, a Frame or None."))
         frame = to_frame(result, self._declared.gives or given.kind, given)
         shape = self._declared.shape
         if shape and (frame.dtype, frame.shape) != ("float32", shape):

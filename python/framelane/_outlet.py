@@ -21,6 +21,7 @@ class Outlet:
         self._gathered: deque[_native.Frame] = deque()
         self._gathered_bytes = 0
         self._reader: threading.Thread | None = None
+        self.is_cut_short = False
 
     def take(self, milliseconds: int) -> _native.Frame | None:
         self._reader = threading.current_thread()
@@ -42,7 +43,12 @@ class Outlet:
 
     def close(self) -> None:
         """Later frames are dropped."""
+        self.is_cut_short |= self.is_open()
         self._port.close()
+
+    def keep_the_rest(self) -> None:
+        """For a run whose sources have ended, so that it can end with no reader."""
+        self._port.lift_limit()
 
     def is_open(self) -> bool:
         return not self._port.is_closed()

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import threading
 import time
-import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import TracebackType
 from typing import Literal, TypeVar
@@ -19,9 +18,9 @@ from ._graph import Description, Graph
 from ._logging import log
 from ._metrics import Metrics
 from ._options import run_options
-from ._plan import Plan
+from ._plan import Plan, PlanEdge
 from ._report import Report
-from ._run import POLL_MILLISECONDS, Listener, Run
+from ._run import POLL_MILLISECONDS, Listener, Run, refuse_at_exit
 from ._values import Value, to_texts
 
 Device = Literal["auto", "cpu", "cuda"]
@@ -88,6 +87,7 @@ class Pipeline:
         self._check = check
         self._listener = on_diagnostic or log
         self._lock = threading.RLock()
+        self._was_left = False
         self._early_requests: list[Callable[[_native.Pipeline], None]] = []
         self._run = self._plan_run({}, "host")
         for issue in self.plan.issues:
@@ -113,17 +113,16 @@ class Pipeline:
         """Runs to the end, taking no more input and dropping the frames of an open output."""
         if self._run.ended.is_set() and not self._run.inlets:
             raise _ended()
-        for outlet in self._run.outlets.values():
-            outlet.close()
-        self.close()
-        return self.wait(check=check)
+        with self._run.interruptible():
+            for outlet in self._run.outlets.values():
+                outlet.close()
+            self.close()
+            return self.wait(check=check)
 
     def start(self) -> Pipeline:
         """Runs in the background. Any call that needs the pipeline to run does this by itself."""
         with self._lock:
-            if not self._run.started.is_set():
-                weakref.finalize(self, self._run.abandon).atexit = False
-                self._run.start()
+            self._run.start(self)
         return self
 
     def wait(self, timeout: float | None = None, *, check: bool | None = None) -> Report:
@@ -137,10 +136,11 @@ class Pipeline:
                     break
         if self._check if check is None else check:
             run.raise_if_failed()
+        run.failures.unraised.clear()
         return run.report()
 
     def stop(self) -> None:
-        """Stops the sources, and returns at once. Frames that they have sent are finished."""
+        """Stops the sources, and returns at once. Frames that are read or pushed are finished."""
         self._run.stop()
         self.start()
 
@@ -175,9 +175,11 @@ class Pipeline:
 
     def frames(self, source: str | None = None) -> Iterator[Frame]:
         """Every frame that comes out. Leaving the loop stops the pipeline."""
-        _choose(self._run.outlets, source, "output")
-        if self._run.ended.is_set() and not self._run.inlets and self._is_drained(source):
-            raise _ended()
+        _, outlet = _choose(self._run.outlets, source, "output")
+        is_spent = self._run.ended.is_set() and not self._run.inlets
+        with self._run.interruptible():
+            if self._was_left or outlet.is_cut_short or (is_spent and outlet.is_finished()):
+                raise _ended()
         return self._until_the_end(self._remaining(source))
 
     def map(self, inputs: Iterable[object]) -> Iterator[Frame]:
@@ -216,8 +218,10 @@ class Pipeline:
             return run.interrupt()
         if not run.started.is_set():
             return None
-        run.abandon()
         with run.interruptible():
+            run.wind_down()
+            for outlet in run.outlets.values():
+                outlet.keep_the_rest()
             run.join()
         if self._check and run.failures.unraised:
             run.raise_if_failed()
@@ -237,12 +241,15 @@ class Pipeline:
             if not self._run.started.is_set():
                 self._early_requests.append(request)
 
+    def _edge_from(self, id: str) -> PlanEdge:
+        return next(edge for edge in self.plan.edges if edge.producer == id)
+
     def _start_for(self, id: str, frame: Frame) -> None:
         """Only the first frame tells what an open input gives."""
         with self._lock:
             if self._run.started.is_set():
                 return
-            edge = next(edge for edge in self.plan.edges if edge.producer == id)
+            edge = self._edge_from(id)
             is_on_gpu = frame.device == "cuda"
             fits = edge.kinds == (frame.kind,) and is_on_gpu == (edge.memory == "CUDA_DEVICE")
             if id == self._graph.input and not fits:
@@ -258,19 +265,24 @@ class Pipeline:
     def _offer(self, value: object, to: str | None) -> Callable[[int], bool]:
         """A call that tries, for so many milliseconds, to push `value`."""
         id, _ = _choose(self._run.inlets, to, "input")
-        kinds = next(edge.kinds for edge in self.plan.edges if edge.producer == id)
+        kinds = self._edge_from(id).kinds
         frame = to_frame(value, "image" if "image" in kinds else kinds[0])
         self._start_for(id, frame)
         run = self._run
+        if id == self._graph.input:
+            _check_same_kind(frame, self._edge_from(id))
 
         def offer(milliseconds: int) -> bool:
             if run.inlets[id].push(frame._native, milliseconds):
                 return True
             if not run.inlets[id].is_closed():
                 return False
+            refuse_at_exit()
             if run.ended.wait(POLL_MILLISECONDS / 1000) and run.report().aborted:
                 run.raise_if_failed()
-            raise Error(Diagnostic("E919", f"'{id}' takes no more frames: it is closed or stopped"))
+            message = f"'{id}' takes no more frames: it is closed or stopped"
+            fix = "A Pipeline runs once, and map() closes it. To keep one, use push() and pull()."
+            raise Error(Diagnostic("E919", message, fix))
 
         return offer
 
@@ -296,9 +308,6 @@ class Pipeline:
                 break
         return None
 
-    def _is_drained(self, source: str | None) -> bool:
-        return _choose(self._run.outlets, source, "output")[1].is_finished()
-
     def _remaining(self, source: str | None) -> Iterator[Frame]:
         while frame := self._pull(source, None, raises=False):
             yield frame
@@ -319,8 +328,8 @@ class Pipeline:
         try:
             yield from frames
         except GeneratorExit:
-            self._run.stop()
-            self._run.abandon()
+            self._was_left = True
+            self._run.abandon(stops=True)
             # The garbage collector may get here on one of the engine's own threads.
             if not _native.is_in_callback():
                 self._run.join()
@@ -371,5 +380,13 @@ def _choose(ends: Mapping[str, _End], id: str | None, side: str) -> tuple[str, _
     raise Error(Diagnostic("E919", f"the pipeline has no {side} for Python", fix))
 
 
+def _check_same_kind(frame: Frame, edge: PlanEdge) -> None:
+    if edge.kinds and frame.kind not in edge.kinds:
+        message = f"a frame of kind {frame.kind} was pushed; expected {edge.kinds[0]}"
+        fix = "The first frame settles the kind. Use a pipeline for each."
+        raise Error(Diagnostic("E913", message, fix))
+
+
 def _ended() -> Error:
-    return Error(Diagnostic("E919", "a Pipeline runs only once", "Make a new one."))
+    fix = "Make a new one for each loop. Leaving a loop stops its pipeline."
+    return Error(Diagnostic("E919", "a Pipeline runs only once", fix))

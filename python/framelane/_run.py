@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import _thread
 import atexit
 import os
 import threading
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,6 +15,7 @@ from . import _native
 from ._errors import Diagnostic, Error, RunError
 from ._function import Caller
 from ._graph import SINK, SOURCE, Graph
+from ._latch import Latch
 from ._outlet import Outlet
 from ._plan import Plan
 from ._report import Report
@@ -24,7 +27,8 @@ Listener = Callable[[Diagnostic], object]
 Failure = tuple[Diagnostic, BaseException | None]
 
 _running: set[Run] = set()
-os.register_at_fork(after_in_child=_running.clear)
+_left_in_parent: set[Run] = set()
+_python_ending = Latch()
 
 
 class Failures:
@@ -58,51 +62,68 @@ class Run:
     ) -> None:
         self._callers = graph.callers
         self.failures = Failures(graph.callers, listener)
-        options.listen(self.failures)
+        # The garbage collector cannot see a cycle that passes through the engine.
+        options.listen(weakref.proxy(self.failures))
         self.native = _native.Pipeline(finished, graph.modules, options)
         self.plan = Plan(*self.native.plan())
         self.inlets = {id: self.native.port(id) for id in graph.ids_of(SOURCE)}
         self.outlets = {id: Outlet(id, self.native.port(id)) for id in graph.ids_of(SINK)}
-        self.started = threading.Event()
-        self.ended = threading.Event()
+        self.started = Latch()
+        self.ended = Latch()
+        self._claim = threading.Lock()
+        self._thread_id: int | None = None
+        self._owner: weakref.ref[object] | None = None
         self._report: Report | None = None
         self._crash: BaseException | None = None
 
-    def start(self) -> None:
+    def start(self, owner: object = None) -> None:
+        """The run is abandoned if `owner` is forgotten."""
         if self.started.is_set():
             return
-        _running.add(self)
-        threading.Thread(target=self._run, name="framelane", daemon=True).start()
-        self.started.set()
+        if owner is not None:
+            self._owner = weakref.ref(owner, lambda _: self.abandon())
+        try:
+            self._launch()
+        except KeyboardInterrupt:
+            self._launch()
+            self.interrupt()
+            raise
 
     def close_inlets(self) -> None:
+        self._check_process()
         for inlet in self.inlets.values():
             inlet.close()
 
     def stop(self) -> None:
-        self.native.stop()
         self.close_inlets()
+        self.native.stop()
 
-    def abandon(self) -> None:
-        """For a run that nobody will look at again. What was pushed is still carried through."""
+    def wind_down(self) -> None:
+        """What was pushed is carried through, and other sources stop."""
         consumers = {edge.consumer for edge in self.plan.edges}
         if all(step.id in consumers or step.id in self.inlets for step in self.plan.steps):
             self.close_inlets()
         else:
             self.stop()
+
+    def abandon(self, *, stops: bool = False) -> None:
+        """For a run that nobody will look at again."""
+        if self.ended.is_set():
+            return
+        self.stop() if stops else self.wind_down()
         for outlet in self.outlets.values():
             outlet.close()
 
     def interrupt(self) -> None:
         """Stops as soon as it can, and waits until files are closed."""
-        self.stop()
-        self.abandon()
+        self.abandon(stops=True)
         for caller in self._callers:
             caller.dismiss()
         self.join()
 
     @contextmanager
     def interruptible(self) -> Iterator[None]:
+        self._check_process()
         try:
             yield
         except KeyboardInterrupt:
@@ -115,6 +136,9 @@ class Run:
                 outlet.gather()
 
     def join(self) -> None:
+        # The garbage collector may end a loop on any thread.
+        if self._thread_id == threading.get_ident():
+            return
         while self.started.is_set() and not self.ended.wait(0.1):
             pass
 
@@ -136,7 +160,27 @@ class Run:
             return
         raise Error(diagnostic) from cause
 
+    def _check_process(self) -> None:
+        if self in _left_in_parent:
+            message = "the pipeline runs in the process that this one was forked from"
+            raise Error(Diagnostic("E919", message, "Make the pipeline in the worker."))
+
+    def _launch(self) -> None:
+        """May be repeated, wherever Ctrl-C cut it off. `threading.Thread.start` may not."""
+        _running.add(self)
+        try:
+            refuse_at_exit()
+            _thread.start_new_thread(self._run, ())
+        except (Exception, SystemExit):
+            _running.discard(self)
+            raise
+        self.started.set()
+
     def _run(self) -> None:
+        if not self._claim.acquire(blocking=False):
+            self.join()
+            return _running.discard(self)
+        self._thread_id = threading.get_ident()
         try:
             self._report = Report(*self.native.run())
         except BaseException as crash:
@@ -145,16 +189,38 @@ class Run:
             for caller in self._callers:
                 caller.dismiss()
             self.failures.listener = None
-            _running.discard(self)
+            self._owner = None
             self.ended.set()
+            _running.discard(self)
+
+
+def refuse_at_exit() -> None:
+    if not _python_ending.is_set():
+        return
+    if threading.current_thread().daemon:
+        raise SystemExit  # Ends the thread quietly, as Python is about to.
+    raise Error(Diagnostic("E919", "pipelines have ended, as Python is shutting down"))
+
+
+def _disown_all() -> None:
+    """In a forked child, which has none of their threads, and must not take their locks."""
+    for run in _running:
+        run.ended.set()
+    _left_in_parent.update(_running)
+    _running.clear()
+
+
+os.register_at_fork(after_in_child=_disown_all)
 
 
 @atexit.register
 def _end_all() -> None:
     try:
+        _python_ending.set()
         for run in list(_running):
             run.abandon()
         for run in list(_running):
-            run.join()
+            while run in _running and not run.ended.wait(0.1):
+                pass
     finally:
         _native.shut_down()

@@ -82,7 +82,7 @@ bool is_on_gpu(const Array& array) {
 
 /// What keeps the memory for a library that reads it on `stream`.
 std::shared_ptr<const void> lend(const Array& array, int64_t stream) {
-  const nb::gil_scoped_release unlocked;
+  const ReleasedGil unlocked;
   const bool names_stream = is_on_gpu(array) && stream >= 0;
   if (!names_stream && array.buffer && array.buffer->ready()) array.buffer->ready()->wait();
   if (!is_on_gpu(array)) return array.buffer;
@@ -106,6 +106,12 @@ nb::object export_array(const Array& array, int64_t stream) {
                           [](void* loan) noexcept { delete static_cast<Loan*>(loan); });
   return is_on_gpu(array) ? export_as<>(array, owner, nb::device::cuda::value)
                           : export_as<nb::ro>(array, owner, nb::device::cpu::value);
+}
+
+/// The buffer protocol has no bfloat16.
+Array with_buffer_type(Array array) {
+  if (array.element->type == ElementType::BF16) array.element = &kWideSample;
+  return array;
 }
 
 }  // namespace
@@ -156,6 +162,7 @@ void bind_arrays(nb::module_& module) {
       .def_prop_ro("dtype", [](const Array& array) { return array.element->name; })
       .def_ro("shape", &Array::shape)
       .def_prop_ro("is_on_gpu", is_on_gpu)
+      .def("with_buffer_type", with_buffer_type)
       .def("export", export_array);
 }
 

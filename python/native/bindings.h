@@ -9,12 +9,13 @@
 
 #include "framelane/frame.h"
 #include "framelane/registry.h"
+#include "released_gil.h"
 
 namespace framelane::python {
 
 namespace nb = nanobind;
 
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using WithoutGil = nb::call_guard<ReleasedGil>;
 
 struct FrameHandle {
   Frame frame;

@@ -66,7 +66,7 @@ Payload ForeignArray::to_payload(const Format& format) const {
   if (is_aligned && is_dense_from(0)) {
     Payload shared = share(format, array_.nbytes());
     if (!is_on_gpu() || has_one_plane(format) || address % kDeviceAlignment == 0) return shared;
-    const nb::gil_scoped_release unlocked;
+    const ReleasedGil unlocked;
     return foreign_streams().copy(shared, MemoryType::CudaDevice);
   }
   if (is_aligned && has_one_plane(format) && is_dense_from(1)) {
@@ -109,14 +109,14 @@ Payload ForeignArray::share(const Format& format, size_t size) const {
       .read_only = true};
   auto buffer = std::make_shared<Buffer>(description, [held = share_with_engine(array_)] {});
   if (is_on_gpu()) {
-    const nb::gil_scoped_release unlocked;
+    const ReleasedGil unlocked;
     buffer->set_ready(foreign_streams().record_inbound());
   }
   return Payload::wrap(format, std::move(buffer));
 }
 
 Payload ForeignArray::gather(const Format& format) const {
-  const nb::gil_scoped_release unlocked;
+  const ReleasedGil unlocked;
   Payload copy = Payload::wrap(format, host_pool().allocate(array_.nbytes()));
   uint8_t* to = copy.planes[0].data;
   if (is_dense_from(0)) {

@@ -48,6 +48,20 @@ Frame in_place_of(const FrameData& input, const FrameData& result) {
   return make_frame(std::move(next));
 }
 
+/// Python forgets a foreign thread, and its `threading.local` values, whenever the thread gives up
+/// its last hold on the GIL. This is one more hold. Make it with the GIL.
+class KeptThreadState {
+ public:
+  KeptThreadState() { PyGILState_Ensure(); }
+  ~KeptThreadState() {
+    if (!python_is_running()) return;
+    const Callback callback;
+    PyGILState_Release(PyGILState_LOCKED);
+  }
+  KeptThreadState(const KeptThreadState&) = delete;
+  KeptThreadState& operator=(const KeptThreadState&) = delete;
+};
+
 class FunctionStep final : public Step {
  public:
   explicit FunctionStep(Function function) : function_(std::move(function)) {}
@@ -70,6 +84,8 @@ class FunctionStep final : public Step {
     const Callback callback;
     try {
       const nb::object result = (*function_.call)(FrameHandle{frame});
+      // Made after the first call, so that it goes before the thread-locals of the libraries used.
+      static thread_local const KeptThreadState kept;
       if (result.is_none()) return nullptr;
       if (nb::isinstance<FrameHandle>(result)) return nb::cast<FrameHandle>(result).frame;
       throw Error(to_diagnostic(result));
@@ -133,7 +149,7 @@ void add_function(Modules& modules, nb::handle type, nb::object call, nb::handle
       derivation.contract.outputs = {{.shape = shape}};
     };
   }
-  const nb::gil_scoped_release unlocked;
+  const ReleasedGil unlocked;
   if (!modules.own) {
     modules.own = std::make_shared<Registry>();
     modules.own->add_installed();

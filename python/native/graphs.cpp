@@ -26,7 +26,7 @@ nb::object describe_module(const Modules& modules, nb::handle type) {
   const std::string name = to_text(type);
   const ModuleSchema* schema = nullptr;
   try {
-    const nb::gil_scoped_release unlocked;
+    const ReleasedGil unlocked;
     schema = modules.registry().find(name);
   } catch (const Error&) {
     return nb::none();  // Planning reports it.
@@ -48,7 +48,7 @@ nb::object describe_module(const Modules& modules, nb::handle type) {
 
 Graph load(nb::handle argument) {
   const std::string text = to_text(argument);
-  const nb::gil_scoped_release unlocked;
+  const ReleasedGil unlocked;
   return load_pipeline(text);
 }
 

@@ -21,12 +21,12 @@ class PipelineHandle {
   PipelineHandle(const Graph& graph, const Modules& modules, RunOptions options)
       : modules_(modules) {
     options.registry = &modules_.registry();
-    const nb::gil_scoped_release unlocked;
+    const ReleasedGil unlocked;
     pipeline_ = std::make_unique<Pipeline>(graph, std::move(options));
     pipeline_->measure_latency();
   }
   ~PipelineHandle() {
-    const nb::gil_scoped_release unlocked;
+    const ReleasedGil unlocked;
     exporter_.reset();
     pipeline_.reset();
   }
@@ -36,7 +36,7 @@ class PipelineHandle {
   /// Calls `action` on the pipeline without the GIL.
   template <class Action>
   auto call(const Action& action) const {
-    const nb::gil_scoped_release unlocked;
+    const ReleasedGil unlocked;
     return action(*pipeline_);
   }
   const Plan& plan() const { return pipeline_->plan(); }
@@ -44,11 +44,11 @@ class PipelineHandle {
   // Calls of these two must not overlap.
 
   std::optional<int> export_metrics(const MetricsOptions& options) {
-    const nb::gil_scoped_release unlocked;
+    const ReleasedGil unlocked;
     return exporter_.emplace(*pipeline_, options).port();
   }
   void end_metrics() {
-    const nb::gil_scoped_release unlocked;
+    const ReleasedGil unlocked;
     exporter_.reset();
   }
 
@@ -72,7 +72,7 @@ nb::tuple describe(const RunReport& report) {
 
 nb::tuple plan_for_target(const Graph& graph, const Modules& modules, const RunOptions& options) {
   const auto make = [&] {
-    const nb::gil_scoped_release unlocked;
+    const ReleasedGil unlocked;
     return make_plan(graph, modules.registry(),
                      {.device = options.device,
                       .no_gpu_reason = cuda_may_be_available() ? "" : "no GPU is available",
@@ -173,6 +173,7 @@ void bind_port(nb::module_& module) {
           },
           WithoutGil())
       .def("close", &FramePort::close, WithoutGil())
+      .def("lift_limit", &FramePort::lift_limit, WithoutGil())
       .def("is_closed", &FramePort::is_closed, WithoutGil())
       .def("is_finished", &FramePort::is_finished, WithoutGil());
 }

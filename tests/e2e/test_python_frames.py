@@ -2,6 +2,7 @@
 
 import gc
 import io
+import pickle
 import weakref
 
 import cv2
@@ -74,8 +75,38 @@ def test_pillow_images_and_file_bytes_can_be_pushed():
     image = picture()
     file = io.BytesIO()
     image.save(file, "png")
-    for value in (image, file.getvalue(), fl.Frame.from_bytes(file.getbuffer())):
+    contents = (file.getvalue(), file.getbuffer(), np.frombuffer(file.getvalue(), np.uint8))
+    for value in (image, *contents, fl.Frame.from_bytes(file.getbuffer())):
         assert np.array_equal(through("Flip direction=vertical", value), np.asarray(image)[::-1])
+
+
+@pytest.mark.parametrize("mode", ["1", "L", "LA", "P", "PA", "RGBX", "CMYK", "YCbCr", "HSV"])
+def test_a_pillow_image_of_any_mode_keeps_its_colours(mode):
+    image = Image.fromarray(noise(9, 11, 3)).convert(mode)
+    assert np.array_equal(through("Convert format=rgba", image), image.convert("RGBA"))
+
+
+def test_a_pillow_image_keeps_its_transparency_and_depth():
+    image = Image.fromarray(noise(9, 11, 3)).convert("P")
+    image.info["transparency"] = image.getpixel((0, 0))
+    assert np.asarray(fl.Frame.from_image(image))[0, 0, 3] == 0
+    deep = noise(9, 11, dtype=np.uint16)
+    big_endian = Image.frombytes("I;16B", (11, 9), deep.astype(">u2").tobytes())
+    assert np.array_equal(fl.Frame.from_image(big_endian), deep)
+
+
+def test_bfloat16_has_bytes():
+    frame = through("Preprocess width=2 height=2 dtype=bf16", np.full((2, 2, 3), 255, np.uint8))
+    assert (frame.dtype, bytes(frame)) == ("bfloat16", b"\x80\x3f" * 12)
+
+
+def test_misuse_of_a_frame_is_explained():
+    with pytest.raises(TypeError, match="from_image"):
+        fl.Frame(noise(2, 2))
+    with pytest.raises(TypeError, match="numpy.array"):
+        pickle.dumps(fl.Frame.from_image(noise(2, 2)))
+    with pytest.raises(fl.Error, match="give its bytes"):
+        through("Blur", "photo.jpg")
 
 
 def test_an_encoder_at_the_end_gives_a_files_bytes():

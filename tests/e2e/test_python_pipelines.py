@@ -1,5 +1,6 @@
 """Building, running and steering pipelines from Python."""
 
+import contextlib
 import json
 import logging
 import os
@@ -217,6 +218,8 @@ def test_mistakes_in_calls_are_errors(tmp_path):
         fl.Pipeline(m.Blur(szie=3))
     with pytest.raises(AttributeError, match="did you mean Resize"):
         m.Resise  # noqa: B018
+    with pytest.raises(TypeError, match=r"write Blur\(\)"):
+        m.Resize(width=9) | m.Blur
     with pytest.raises(TypeError, match="width is a dict"):
         m.Resize(width={})
     with pytest.raises(fl.PipelineError, match="E010"):
@@ -263,6 +266,59 @@ def test_a_pipeline_runs_once(pictures):
     for again in (pipeline.run, lambda: list(pipeline), lambda: pipeline.push(pictures[0])):
         with pytest.raises(fl.Error, match="E919"):
             again()
+
+
+@pytest.mark.parametrize("count", [3, 300])
+def test_a_loop_that_was_left_is_not_mistaken_for_a_whole_one(count):
+    pipeline = fl.Pipeline(SIGNAL, frames=count)
+    next(iter(pipeline))
+    with pytest.raises(fl.Error, match="runs only once"):
+        list(pipeline)
+
+
+def test_frames_that_run_dropped_are_not_mistaken_for_all():
+    pipeline = fl.Pipeline(FLIP)
+    pipeline.push(random_pictures(1)[0])
+    pipeline.run()
+    with pytest.raises(fl.Error, match="runs only once"):
+        list(pipeline)
+
+
+@pytest.mark.parametrize("others", ["", f"; {SIGNAL} ! StatSink"])
+@pytest.mark.parametrize("stops", [False, True])
+def test_nothing_that_was_pushed_is_lost_at_the_end(others, stops):
+    go_on = threading.Event()
+    steps = {"Hold": lambda frame: go_on.wait() and frame}
+    pushed = 0
+    with fl.Pipeline(f"ExternalSourceModule ! Hold{others}", steps=steps) as pipeline:
+        with pytest.raises(TimeoutError):
+            while True:
+                pipeline.push(random_pictures(1)[0], timeout=0.1)
+                pushed += 1
+        if stops:
+            pipeline.stop()
+        threading.Timer(0.05, go_on.set).start()
+    assert [frame.index for frame in pipeline] == list(range(pushed))
+
+
+def test_pushed_frames_obey_the_frame_limit():
+    pipeline = fl.Pipeline(FLIP, frames=2)
+    with contextlib.suppress(fl.Error):
+        for pixels in random_pictures(6):
+            pipeline.push(pixels)
+    pipeline.stop()
+    assert len(list(pipeline)) == 2
+
+
+def test_a_with_does_not_raise_what_run_was_told_to_overlook():
+    with fl.Pipeline(FLIP, on_diagnostic=id) as pipeline:
+        pipeline.push(b"no picture")
+        assert pipeline.run(check=False).frames_failed == 1
+
+
+def test_the_first_frame_settles_the_kind():
+    with pytest.raises(fl.Error, match="first frame settles"):
+        list(fl.Pipeline(FLIP).map([random_pictures(1)[0], b"a file"]))
 
 
 def test_any_file_name_stays_as_it_is(tmp_path):

@@ -89,11 +89,87 @@ def test_a_program_may_end_with_pipelines_running(tmp_path):
 
 def test_a_forgotten_pipeline_ends():
     run_script(f"""
-        import threading, framelane as fl
-        fl.Pipeline("{SIGNAL} ! StatSink").start()
-        for thread in threading.enumerate()[1:]:
-            thread.join()
+        import framelane as fl
+        run = fl.Pipeline("{SIGNAL} ! StatSink").start()._run
+        assert run.ended.wait(60) and run.report().stopped
     """)
+
+
+def test_ctrl_c_at_any_moment_is_only_ever_that():
+    run_script(f"""
+        import itertools, random, signal, sys, numpy as np, framelane as fl
+        sys.unraisablehook = id
+        picture = np.zeros((8, 8), np.uint8)
+        def exchange():
+            with fl.Pipeline(lambda frame: frame) as pipeline:
+                while True:
+                    pipeline.push(picture)
+                    pipeline.pull()
+        jobs = [
+            exchange,
+            lambda: fl.Pipeline("{SIGNAL} ! StatSink").run(),
+            lambda: all(fl.Pipeline("{SIGNAL}")),
+            lambda: all(fl.Pipeline("Blur").map(itertools.repeat(picture))),
+        ]
+        for line in ("{SIGNAL} ! Blur ! StatSink", "Blur"):
+            fl.plan(line)
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        chance = random.Random(0)
+        for _ in range(200):
+            try:
+                # It repeats, since Python ignores an exception in a finaliser.
+                signal.setitimer(signal.ITIMER_REAL, chance.uniform(1e-5, 4e-3), 5)
+                chance.choice(jobs)()
+            except KeyboardInterrupt:
+                signal.setitimer(signal.ITIMER_REAL, 0)
+            else:
+                raise AssertionError
+    """)
+
+
+def test_a_program_may_end_while_a_daemon_thread_waits_in_the_engine():
+    run_script("""
+        import threading, time, framelane as fl
+        port = fl.Pipeline("Blur")._run.outlets["output"]._port
+        threading.Thread(target=port.pop, args=(300,), daemon=True).start()
+        class SlowExit:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.6)
+        last = SlowExit()
+    """)
+
+
+def test_a_late_exit_handler_is_refused_rather_than_given_no_frames():
+    output = run_script(f"""
+        import atexit
+        @atexit.register
+        def late():
+            try:
+                fl.Pipeline("{SIGNAL} ! Same", steps={{"Same": lambda f: f}}, frames=1).run()
+            except fl.Error as error:
+                print(error.code)
+        import framelane as fl
+    """)
+    assert output == "E919\n"
+
+
+def test_a_forked_child_is_told_that_a_run_stayed_behind_and_can_end():
+    output = run_script(f"""
+        import os, warnings, framelane as fl
+        warnings.simplefilter("ignore", DeprecationWarning)
+        running = fl.Pipeline("{SIGNAL}")
+        planned = fl.Pipeline("{SIGNAL}", frames=4)
+        loop = iter(running)
+        next(loop)
+        if os.fork() == 0:
+            try:
+                running.pull()
+            except fl.Error as error:
+                print(error.code, len(list(planned)))
+        else:
+            print(os.wait()[1], next(loop).index)
+    """)
+    assert output.split() == ["E919", "4", "0", "1"]
 
 
 def test_numpy_is_not_needed():

@@ -2,6 +2,7 @@
 
 import gc
 import threading
+import time
 import weakref
 
 import framelane as fl
@@ -74,6 +75,24 @@ def test_calls_overlap_on_request_and_keep_their_order():
     assert [frame.index for frame in frames] == list(range(50))
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+def test_thread_local_values_last_as_long_as_the_run(threads):
+    class Model:
+        pass
+
+    local = threading.local()
+    made = []
+
+    def use(frame):
+        if not hasattr(local, "model"):
+            local.model = Model()
+            made.append(weakref.ref(local.model))
+
+    fl.Pipeline(f"{SIGNAL} ! Use", steps={"Use": fl.step(use, threads=threads)}, frames=50).run()
+    assert 1 <= len(made) <= threads
+    assert [model for model in made if model()] == []
+
+
 def test_a_function_can_be_the_network(tmp_path, device):
     heads = yolov8(np.random.default_rng(1))
     constant_model(tmp_path / "net.onnx", (1, 3, HEIGHT, WIDTH), heads.outputs)
@@ -114,6 +133,7 @@ def test_an_exception_fails_its_frame_and_is_the_cause():
     [
         (lambda frame: np.asarray(frame) / 2, "float64 .* is no picture"),
         (fl.step(lambda frame: np.zeros(3), shape=[3]), "expected float32"),
+        (lambda frame: True, "returned a bool"),
         (lambda frame: "text", "str is no array"),
         (lambda frame: fl.Frame.from_tensor(np.zeros(2)), 'gives="tensor"'),
         (lambda frame: exit("a\0b"), "SystemExit"),
@@ -137,6 +157,29 @@ def test_a_function_can_steer_its_pipeline_and_is_let_go_at_the_end():
     pipeline = make()
     gc.collect()
     assert pipeline() is None
+
+
+@pytest.mark.parametrize("runs", [False, True])
+def test_an_object_whose_method_is_a_failing_step_is_let_go(runs):
+    class Owner:
+        def __init__(self):
+            steps = {"Fail": self.fail}
+            self.pipeline = fl.Pipeline(f"{SIGNAL} ! Fail", steps=steps, on_diagnostic=id, frames=1)
+
+        def fail(self, frame):
+            raise ValueError
+
+    owner = Owner()
+    if runs:
+        assert owner.pipeline.run(check=False).frames_failed == 1
+    alive = weakref.ref(owner)
+    del owner
+    for _ in range(1000):  # The run's thread may take a moment to go.
+        gc.collect()
+        if alive() is None:
+            break
+        time.sleep(0.01)
+    assert alive() is None
 
 
 def test_a_function_can_run_another_pipeline():

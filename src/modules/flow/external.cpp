@@ -14,26 +14,41 @@ constexpr std::chrono::milliseconds kStopCheckInterval{20};
 
 class SourceStep final : public Step {
  public:
-  explicit SourceStep(const StepSetup& setup) : port_(setup.port), stream_(setup.first_stream) {}
+  explicit SourceStep(const StepSetup& setup)
+      : port_(setup.port),
+        stream_(setup.first_stream),
+        limit_(setup.frame_limit.value_or(UINT64_MAX)) {}
 
   StepTraits traits() const override { return {.kind = StepKind::Blocking}; }
 
   bool produce(StepContext& context) override {
     const Frame frame = port_->pop(kStopCheckInterval);
     if (!frame) return !port_->is_finished();
-    FrameData numbered = *frame;
+    send(*frame, context);
+    return true;
+  }
+
+  /// A program that closes the port and then stops the run loses nothing that it has pushed.
+  void finish(StepContext& context) override {
+    while (port_->is_closed() && next_ < limit_) {
+      const Frame frame = port_->pop();
+      if (!frame) break;
+      send(*frame, context);
+    }
+    port_->close();
+  }
+
+ private:
+  void send(FrameData numbered, StepContext& context) {
     numbered.info.stream = stream_;
     numbered.info.index = next_;
     next_ += numbered.info.auxiliary ? 0 : 1;
     context.emit(make_frame(std::move(numbered)));
-    return true;
   }
 
-  void finish(StepContext& /*context*/) override { port_->close(); }
-
- private:
   const std::shared_ptr<FramePort> port_;
   const uint32_t stream_;
+  const uint64_t limit_;
   uint64_t next_ = 0;
 };
 
