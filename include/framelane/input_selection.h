@@ -50,8 +50,10 @@ struct SelectionFacts {
   size_t input_count = 0;
   std::function<InputFile(size_t position)> input;
 
-  /// For a sink that writes files, beside Facts::has_finished.
+  // For a sink that writes files.
   std::function<OutputNames(const InputFile&)> outputs;
+  /// Whether all that it would write for this input is there already.
+  std::function<bool(const InputFile&)> has_finished;
 
   /// Becomes InputFile::split for the sinks downstream.
   std::function<FrameInfo(const FrameInfo&, int half)> split;
@@ -63,12 +65,9 @@ struct SelectionFacts {
   std::string objection_to_resuming;
 };
 
-/// Call it once Facts::state is set. They travel with that pointer, which keeps its value.
 void add_selection_facts(Facts& facts, SelectionFacts selection);
 /// For a probe that has nothing else to tell.
 Facts facts_with(SelectionFacts selection);
-/// Null if the module has added none.
-const SelectionFacts* selection_facts(const Facts& facts);
 
 /// The inputs that a source has yet to read, as positions in its list. The engine adds to them only
 /// between the source's calls, and may call a source again that has come to their end.

@@ -18,9 +18,9 @@ namespace framelane {
 struct Contract;
 class Derivation;
 class FramePort;
-struct InputFile;
 class InputSelection;
 class Manifest;
+struct SelectionFacts;
 struct TensorSet;
 
 enum class Category { Source, Sink, Transform, Analytics, Controller, Utility };
@@ -93,9 +93,8 @@ struct Facts {
   std::shared_ptr<const void> state;
   /// The tensors that it must be given, as a network must. The modules before it take after them.
   std::shared_ptr<const TensorSet> takes;
-  /// For sinks: whether all that it would write for this input is there already. Unset if it
-  /// cannot tell.
-  std::function<bool(const InputFile&)> has_finished;
+  /// For a run over some of the inputs; null if the module has nothing to say.
+  std::shared_ptr<const SelectionFacts> selection;
 };
 
 /// A module that the step of the one before it carries out too.

@@ -1,31 +1,15 @@
 #include "framelane/input_selection.h"
 
 namespace framelane {
-namespace {
-
-/// As the deleter of Facts::state, it can be found again by its type.
-struct Carrier {
-  std::shared_ptr<const void> state;
-  SelectionFacts selection;
-
-  void operator()(const void* /*state*/) const {}
-};
-
-}  // namespace
 
 void add_selection_facts(Facts& facts, SelectionFacts selection) {
-  facts.state = {facts.state.get(), Carrier{facts.state, std::move(selection)}};
+  facts.selection = std::make_shared<const SelectionFacts>(std::move(selection));
 }
 
 Facts facts_with(SelectionFacts selection) {
   Facts facts;
   add_selection_facts(facts, std::move(selection));
   return facts;
-}
-
-const SelectionFacts* selection_facts(const Facts& facts) {
-  const Carrier* carrier = std::get_deleter<Carrier>(facts.state);
-  return carrier != nullptr ? &carrier->selection : nullptr;
 }
 
 std::shared_ptr<InputSelection> InputSelection::of(const StepSetup& setup, size_t count) {

@@ -108,7 +108,7 @@ class Chooser {
       choice_.source = index;
     }
     if (found == nullptr) found = &plan_.steps.front().modules.front();
-    source_ = selection_facts(found->facts);
+    source_ = found->facts.selection.get();
     if (!found->schema->selects_inputs || source_ == nullptr) {
       refuse("E928", *found,
              fmt::format("this {} cannot read only a part of its input", found->schema->name),
@@ -140,13 +140,13 @@ class Chooser {
         if (edge.to == index && splits[edge.from]) split = splits[edge.from];
       }
       for (const PlanModule& module : plan_.steps[index].modules) {
-        const SelectionFacts* facts = selection_facts(module.facts);
+        const SelectionFacts* facts = module.facts.selection.get();
         if (facts != nullptr) check_objections(module, *facts);
         if (facts != nullptr && facts->split) {
           if (split) refuse("E928", module, "pages are split twice", "Split them once.");
           split = facts->split;
         }
-        if (facts != nullptr && facts->outputs && module.facts.has_finished) {
+        if (facts != nullptr && facts->outputs && facts->has_finished) {
           sinks_.push_back({&module, facts, split, own_outputs_.contains(module.id)});
         } else if (writes_files(*module.schema)) {
           refuse("E929", module,
@@ -319,7 +319,7 @@ class Chooser {
   bool has_finished(size_t position) const {
     bool all = true;
     for_each_sink(position, [&](const Sink& sink, const InputFile& input) {
-      all = all && sink.module->facts.has_finished(input);
+      all = all && sink.facts->has_finished(input);
     });
     return all;
   }

@@ -113,7 +113,7 @@ struct Pipeline::State {
   }
 
   const SelectionFacts& source() const {
-    return *selection_facts(placement.plan.steps[placement.choice->source].modules.front().facts);
+    return *placement.plan.steps[placement.choice->source].modules.front().facts.selection;
   }
 
   const RunOptions options;

@@ -168,9 +168,8 @@ Facts writer_facts(const Properties& properties, SelectionFacts selection,
     selection.objection_to_resuming =
         fmt::format("exists={} would not let a half-written output be replaced", exists);
   }
-  Facts facts{.has_finished = std::move(has_finished)};
-  add_selection_facts(facts, std::move(selection));
-  return facts;
+  selection.has_finished = std::move(has_finished);
+  return facts_with(std::move(selection));
 }
 
 Facts writer_facts(const Properties& properties, const OutputTarget& target) {
