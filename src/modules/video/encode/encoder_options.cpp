@@ -25,8 +25,7 @@ class Translator {
   Options translate(std::string_view name) && {
     set_common();
     if (name == "libx264") {
-      set_x26x(11);
-      if (settings_.gop) set("sc_threshold", 0);
+      set_x264();
     } else if (name == "libx265") {
       set_x265();
     } else if (name == "libvpx-vp9" || name == "libaom-av1") {
@@ -91,6 +90,14 @@ class Translator {
     set("preset", kPresets[settings_.preset]);
     set_loss("crf", best_crf, 0.4, 51);
     if (shape_.low_delay) set("tune", "zerolatency");
+  }
+
+  void set_x264() {
+    set_x26x(11);
+    if (settings_.gop) set("sc_threshold", 0);
+    // Its macroblock tree for AVX-512 reads unset memory unless the width is a multiple of 128, and
+    // the result then varies. This takes the plain one, and leaves x264-params to the user.
+    set("x264opts", "cpu-independent=1");
   }
 
   void set_x265() {

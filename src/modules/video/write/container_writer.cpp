@@ -69,6 +69,8 @@ ContainerWriter::ContainerWriter(const MuxerOptions& options, int64_t zero_ns, b
   context->avoid_negative_ts = 0;
   context->flush_packets = 0;
   context->strict_std_compliance = FF_COMPLIANCE_EXPERIMENTAL;  // For FLAC in MP4.
+  // Or Matroska's ids would be random, and no two runs would write the same file.
+  if (container_.name == "mkv" || container_.name == "webm") context->flags |= AVFMT_FLAG_BITEXACT;
   context->interrupt_callback = {[](void* opaque) -> int {
                                    const auto& self = *static_cast<ContainerWriter*>(opaque);
                                    const auto& gives_up = self.options_.should_give_up;
