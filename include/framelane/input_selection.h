@@ -59,6 +59,9 @@ struct SelectionFacts {
   std::function<FrameInfo(const FrameInfo&, int half)> split;
   /// Whether a frame's result depends on the earlier frames of its stream, which stills share.
   bool remembers_frames = false;
+  /// Whether it does so only by packing frames together, as an encoder does. That harms stills only
+  /// on their way to files of their own.
+  bool packs_frames = false;
   /// A clause that says why no input can be left out, such as `it reads a pipe`.
   std::string objection;
   /// Likewise, why it cannot go on after a broken run.
@@ -73,12 +76,19 @@ Facts facts_with(SelectionFacts selection);
 /// between the source's calls, and may call a source again that has come to their end.
 class InputSelection {
  public:
-  explicit InputSelection(bool resumes = false) : resumes_(resumes) {}
+  /// Gives what an output of this name is made from, or nothing for a name that was not foreseen.
+  /// Thread-safe.
+  using Stamps = std::function<std::string(const std::string& path)>;
+
+  explicit InputSelection(bool resumes = false, Stamps stamps = {})
+      : resumes_(resumes), stamps_(std::move(stamps)) {}
   /// The setup's selection, or else one of all `count` inputs.
   static std::shared_ptr<InputSelection> of(const StepSetup& setup, size_t count);
 
   /// Whether the run goes on after a broken one, and may itself be gone on with.
   bool resumes() const { return resumes_; }
+  /// For a writer to put in each file's attribute `user.framelane.stamp`. May be unset.
+  const Stamps& stamps() const { return stamps_; }
   bool is_empty() const { return ranges_.empty(); }
   /// How many have been taken so far.
   uint64_t taken() const { return taken_; }
@@ -88,6 +98,7 @@ class InputSelection {
 
  private:
   const bool resumes_;
+  const Stamps stamps_;
   std::deque<std::pair<size_t, size_t>> ranges_;  // Each from its first up to its second.
   uint64_t taken_ = 0;
 };

@@ -13,6 +13,7 @@
 #include <sstream>
 #include <vector>
 
+#include "core/digest.h"
 #include "framelane/diagnostic.h"
 
 namespace framelane::cuda {
@@ -64,13 +65,6 @@ std::string fetch(nvrtcProgram program, GetSize get_size, Get get) {
   std::string bytes(size, '\0');
   check(get(program, bytes.data()));
   return bytes;
-}
-
-/// FNV-1a.
-std::string digest(std::string_view bytes) {
-  uint64_t hash = 0xcbf29ce484222325;
-  for (const char byte : bytes) hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001b3;
-  return fmt::format("{:016x}", hash);
 }
 
 /// An entry is its whole key, the digest of the code, and the code; so neither a clash of names

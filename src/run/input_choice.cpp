@@ -9,35 +9,14 @@
 #include <algorithm>
 #include <filesystem>
 #include <numeric>
-#include <queue>
 #include <unordered_map>
+
+#include "core/text.h"
+#include "run/input_groups.h"
+#include "run/provenance.h"
 
 namespace framelane::run {
 namespace {
-
-/// Disjoint sets of positions, each known by its lowest.
-class Groups {
- public:
-  explicit Groups(size_t count) : parents_(count) {
-    std::iota(parents_.begin(), parents_.end(), size_t{0});
-  }
-
-  size_t of(size_t position) {
-    while (parents_[position] != position) {
-      position = parents_[position] = parents_[parents_[position]];
-    }
-    return position;
-  }
-
-  void join(size_t one, size_t other) {
-    const size_t first = of(one);
-    const size_t second = of(other);
-    parents_[std::max(first, second)] = std::min(first, second);
-  }
-
- private:
-  std::vector<size_t> parents_;
-};
 
 /// Frames, or for a stream bytes.
 uint64_t work_of(const InputFile& input) {
@@ -51,10 +30,23 @@ bool writes_files(const ModuleSchema& schema) {
   return std::ranges::count(schema.tags, "function:write") > 0;
 }
 
+/// Among a million names, the odds that two are taken for one are below 1 in 10^7.
+size_t fingerprint_in(const std::filesystem::path& folder, const std::string& path) {
+  return std::hash<std::string>{}((folder / path).lexically_normal().native());
+}
+
+/// Which input each output belongs to. It outlasts the choice, for the writers.
+struct Outputs {
+  std::unordered_map<size_t, size_t> first_takers;  // Positions, by fingerprint.
+  std::vector<Provenance> provenances;              // By position; empty for other shards' inputs.
+};
+
 class Chooser {
  public:
-  Chooser(const Plan& plan, const RunOptions& options, const std::set<std::string>& own_outputs)
-      : plan_(plan),
+  Chooser(const Graph& graph, const Plan& plan, const RunOptions& options,
+          const std::set<std::string>& own_outputs)
+      : graph_(graph),
+        plan_(plan),
         options_(options),
         own_outputs_(own_outputs),
         shard_(options.shard.value_or(Shard{})),
@@ -70,6 +62,10 @@ class Chooser {
     find_sinks();
     survey();
     keep_own_inputs();
+    choice_.stamps = [outputs = outputs_, folder = working_folder_](const std::string& path) {
+      const auto taker = outputs->first_takers.find(fingerprint_in(folder, path));
+      return taker != outputs->first_takers.end() ? outputs->provenances[taker->second].stamp : "";
+    };
     return std::move(choice_);
   }
 
@@ -79,6 +75,7 @@ class Chooser {
     const SelectionFacts* facts;
     decltype(InputFile::split) split;
     bool is_own;
+    const PlanModule* packer;  // A module upstream that packs frames together, or null.
   };
 
   [[noreturn]] void refuse(const std::string& code, const PlanModule& module,
@@ -134,20 +131,25 @@ class Chooser {
 
   void find_sinks() {
     std::vector<decltype(InputFile::split)> splits(plan_.steps.size());
+    std::vector<const PlanModule*> packers(plan_.steps.size());
     for (size_t index = 0; index < plan_.steps.size(); ++index) {
       auto& split = splits[index];
       for (const PlanEdge& edge : plan_.edges) {
-        if (edge.to == index && splits[edge.from]) split = splits[edge.from];
+        if (edge.to != index) continue;
+        if (splits[edge.from]) split = splits[edge.from];
+        if (packers[edge.from] != nullptr) packers[index] = packers[edge.from];
       }
       for (const PlanModule& module : plan_.steps[index].modules) {
         const SelectionFacts* facts = module.facts.selection.get();
         if (facts != nullptr) check_objections(module, *facts);
+        if (facts != nullptr && facts->packs_frames) packers[index] = &module;
         if (facts != nullptr && facts->split) {
           if (split) refuse("E928", module, "pages are split twice", "Split them once.");
           split = facts->split;
         }
         if (facts != nullptr && facts->outputs && facts->has_finished) {
-          sinks_.push_back({&module, facts, split, own_outputs_.contains(module.id)});
+          sinks_.push_back(
+              {&module, facts, split, own_outputs_.contains(module.id), packers[index]});
         } else if (writes_files(*module.schema)) {
           refuse("E929", module,
                  fmt::format("{} does not name its files after the inputs", module.schema->name),
@@ -161,9 +163,8 @@ class Chooser {
     }
   }
 
-  /// Among a million names, the odds that two are taken for one are below 1 in 10^7.
   size_t fingerprint(const std::string& path) const {
-    return std::hash<std::string>{}((working_folder_ / path).lexically_normal().native());
+    return fingerprint_in(working_folder_, path);
   }
 
   /// Weighs the inputs, and groups those that want the same name.
@@ -177,15 +178,21 @@ class Chooser {
         inputs.emplace(fingerprint(frame.info.source->path), position);
       }
     }
-    groups_ = Groups(count);
+    groups_ = InputGroups(count);
     clashes_.resize(count);
     has_rival_.resize(count);
-    std::unordered_map<size_t, size_t> first_takers;
+    auto& first_takers = outputs_->first_takers;
     std::vector<std::pair<size_t, size_t>> alternatives;
     for (size_t position = 0; position < count; ++position) {
       for_each_sink(position, [&](const Sink& sink, const InputFile& input) {
         const OutputNames names = sink.facts->outputs(input);
-        if (names.are_shared || names.paths.empty()) return note_gathering(sink, names);
+        if (names.paths.empty() || (names.are_shared && (count > 1 || options_.fed))) {
+          return note_gathering(sink, names);
+        }
+        if (sink.packer != nullptr && input.kind == InputFile::Kind::Stills && count > 1) {
+          refuse("E928", *sink.packer, "what it sends for one input depends on its neighbours",
+                 "Write all that it sends to one file, or run the pipeline as a whole.");
+        }
         for (const std::string& path : names.paths) {
           const size_t name = fingerprint(path);
           const auto read = inputs.find(name);
@@ -227,7 +234,6 @@ class Chooser {
   /// For a sink that sends every input to one file, or to a stream.
   void note_gathering(const Sink& sink, const OutputNames& names) {
     const bool is_file = !names.paths.empty();
-    if (is_file && source_->input_count == 1 && !options_.fed) return;
     const std::string place = is_file ? fmt::format("'{}'", names.paths.front()) : "a stream";
     if (options_.fed || (is_file && shard_.count > 1 && !sink.is_own)) {
       refuse("E929", *sink.module, "every input goes to " + place,
@@ -250,42 +256,23 @@ class Chooser {
            "Write to a folder that the pipeline does not read.");
   }
 
-  /// Whether each group is this shard's. The largest go first, each to the shard that has least.
-  std::vector<bool> deal_groups() {
-    std::vector<uint64_t> group_work(work_.size());
-    std::vector<size_t> groups;
-    for (size_t position = 0; position < work_.size(); ++position) {
-      group_work[groups_.of(position)] += work_[position];
-      if (groups_.of(position) == position) groups.push_back(position);
-    }
-    std::ranges::stable_sort(groups, std::greater(),
-                             [&](size_t group) { return group_work[group]; });
-    using Load = std::pair<uint64_t, size_t>;
-    std::priority_queue<Load, std::vector<Load>, std::greater<>> shards;
-    for (size_t shard = 0; shard < std::min<size_t>(shard_.count, groups.size()); ++shard) {
-      shards.emplace(0, shard);
-    }
-    std::vector<bool> is_own(work_.size());
-    for (const size_t group : groups) {
-      const auto [load, shard] = shards.top();
-      shards.pop();
-      shards.emplace(load + group_work[group], shard);
-      is_own[group] = shard == shard_.index;
-    }
-    return is_own;
-  }
-
   void keep_own_inputs() {
-    const std::vector<bool> is_own = deal_groups();
+    const std::vector<bool> is_own = groups_.deal(work_, shard_);
     std::vector<bool> is_unfinished(work_.size(), !options_.resume || starts_over_);
+    const std::string pipeline = pipeline_digest(graph_, readers_and_writers());
+    outputs_->provenances.resize(work_.size());
     for (size_t position = 0; position < work_.size(); ++position) {
       const size_t group = groups_.of(position);
       if (!is_own[group]) continue;
+      outputs_->provenances[position] = provenance_of(source_->input(position), pipeline);
       if (options_.resume || options_.fed) look_at_outputs(position);
       // A name that two inputs want does not tell whose output it is.
-      if (!is_unfinished[group])
-        is_unfinished[group] = clashes_[position] || !has_finished(position);
+      if (!is_unfinished[group]) {
+        is_unfinished[group] =
+            clashes_[position] || !has_finished(position) || !is_current(position);
+      }
     }
+    if (outdated_ > 0) warn_of_outdated();
     double work = 0;
     for (size_t position = 0; position < work_.size(); ++position) {
       if (!is_own[groups_.of(position)]) continue;
@@ -324,6 +311,43 @@ class Chooser {
     return all;
   }
 
+  std::set<std::string> readers_and_writers() const {
+    std::set<std::string> ids{plan_.steps[choice_.source].modules.front().id};
+    for (const Sink& sink : sinks_) ids.insert(sink.module->id);
+    return ids;
+  }
+
+  /// For an input that has all its outputs. Counts it if they are outdated.
+  bool is_current(size_t position) {
+    std::set<Standing> found;
+    const auto look_at = [&](const std::vector<std::string>& paths) {
+      bool has_all = true;
+      for (const std::string& path : paths) {
+        if (outputs_->first_takers.at(fingerprint(path)) != position) continue;
+        const Standing standing = standing_of(path, outputs_->provenances[position]);
+        has_all = has_all && standing != Standing::Missing;
+        found.insert(standing);
+      }
+      return has_all;
+    };
+    for_each_sink(position, [&](const Sink& sink, const InputFile& input) {
+      const OutputNames names = sink.facts->outputs(input);
+      if (!look_at(names.paths)) look_at(names.alternatives);
+    });
+    if (found.contains(Standing::Outdated)) outdated_ += 1;
+    return !found.contains(Standing::Outdated) && !found.contains(Standing::Incomplete);
+  }
+
+  void warn_of_outdated() {
+    choice_.issues.push_back(
+        {.severity = Severity::Warning,
+         .code = "W931",
+         .message = fmt::format("the outputs of {} are written again, because they came from "
+                                "another pipeline, or another state of the input",
+                                count_of(outdated_, "input"))});
+  }
+
+  const Graph& graph_;
   const Plan& plan_;
   const RunOptions& options_;
   const std::set<std::string>& own_outputs_;
@@ -336,9 +360,11 @@ class Chooser {
   const SelectionFacts* source_ = nullptr;
   std::vector<Sink> sinks_;
   std::vector<uint64_t> work_;  // By position, as are the next three.
-  Groups groups_{0};
+  InputGroups groups_;
   std::vector<bool> clashes_;
   std::vector<bool> has_rival_;
+  const std::shared_ptr<Outputs> outputs_ = std::make_shared<Outputs>();
+  uint64_t outdated_ = 0;
   bool starts_over_ = false;
   InputChoice choice_;
 };
@@ -363,9 +389,9 @@ std::set<std::string> name_shard(Graph& graph, const Shard& shard) {
   return named;
 }
 
-InputChoice choose_inputs(const Plan& plan, const RunOptions& options,
+InputChoice choose_inputs(const Graph& graph, const Plan& plan, const RunOptions& options,
                           const std::set<std::string>& own_outputs) try {
-  return Chooser(plan, options, own_outputs).choose();
+  return Chooser(graph, plan, options, own_outputs).choose();
 } catch (const Error& error) {
   return {.issues = {error.diagnostic()}};
 }

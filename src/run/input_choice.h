@@ -19,6 +19,7 @@ struct InputChoice {
   uint64_t finished = 0;  ///< Those of the shard that are left out, since their outputs are there.
   double share = 1;       ///< Of all the work, roughly.
   std::set<std::string> output_folders;
+  InputSelection::Stamps stamps;
   Diagnostics issues;  ///< With an error, the rest means nothing.
 };
 
@@ -27,8 +28,9 @@ bool chooses_inputs(const RunOptions& options);
 /// Fills `{shard}` in, in each module's `path`. Returns the ids of the modules that had it.
 std::set<std::string> name_shard(Graph& graph, const Shard& shard);
 
-/// `plan` is valid. The modules in `own_outputs` write under names that no other shard has.
-InputChoice choose_inputs(const Plan& plan, const RunOptions& options,
+/// `plan` is `graph`'s, and is valid. The modules in `own_outputs` write under names that no other
+/// shard has.
+InputChoice choose_inputs(const Graph& graph, const Plan& plan, const RunOptions& options,
                           const std::set<std::string>& own_outputs);
 
 }  // namespace framelane::run

@@ -74,7 +74,7 @@ Placement plan_and_choose_inputs(const Graph& graph, const RunOptions& options) 
   Placement placement = plan_for_this_machine(named, options);
   Plan& plan = placement.plan;
   if (!plan.is_valid()) return placement;
-  run::InputChoice choice = run::choose_inputs(plan, options, own_outputs);
+  run::InputChoice choice = run::choose_inputs(named, plan, options, own_outputs);
   if (has_errors(choice.issues)) return {{.name = plan.name, .issues = std::move(choice.issues)}};
   plan.issues.insert(plan.issues.end(), choice.issues.begin(), choice.issues.end());
   placement.choice = std::move(choice);
@@ -104,7 +104,8 @@ struct Pipeline::State {
         steering(placement.plan, scheduler),
         ports(placement.plan) {
     if (!placement.choice) return;
-    selection = std::make_shared<InputSelection>(options.resume || options.fed);
+    selection =
+        std::make_shared<InputSelection>(options.resume || options.fed, placement.choice->stamps);
     if (!options.fed) selection->add(placement.choice->positions);
     if (options.resume) {
       monitor.tally(placement.choice->source).named_counters["already_finished"] =

@@ -45,8 +45,6 @@ def make_inputs(root):
         scan.save(root / f"scans/scan{number}.jpg", dpi=(75, 75))
 
 
-# With AVX-512, x264's macroblock tree gives other bytes from run to run.
-EXACT = "options=mbtree=0"
 SEQUENCES = "FileReader path=IN/sequences recursive=true fps=10"
 # IN and OUT stand for folders. The number is of inputs.
 PIPELINES = {
@@ -68,12 +66,13 @@ PIPELINES = {
         "DocumentReader path=IN/scans ! PageClean split=true binarize=true"
         " ! DocumentWriter path=OUT/",
     ),
-    "videos": (4, "VideoReader path=IN/videos ! Flip ! VideoWriter path=OUT/{name}.mp4 " + EXACT),
+    "videos": (4, "VideoReader path=IN/videos ! Flip ! VideoWriter path=OUT/{name}.mp4"),
+    "copied videos": (4, "VideoReader path=IN/videos ! VideoWriter path=OUT/{name}.mkv"),
     "segments": (4, "VideoReader path=IN/videos ! VideoWriter path=OUT/ segment=0.2 format=mp4"),
     "frames": (4, "VideoReader path=IN/videos ! Flip ! FileWriter path=OUT/"),
     "raw videos": (4, "VideoReader path=IN/videos ! Flip ! FileWriter path=OUT/{name}.raw"),
     "sequences": (4, SEQUENCES + " ! Flip ! FileWriter path=OUT/{dir}/{name}.png"),
-    "sequences as videos": (4, SEQUENCES + " ! Flip ! VideoWriter path=OUT/{dir}.mp4 " + EXACT),
+    "sequences as videos": (4, SEQUENCES + " ! Flip ! VideoWriter path=OUT/{dir}.mp4"),
     "sounds": (4, "AudioReader path=IN/sounds ! AudioWriter path=OUT/ sample_rate=16000"),
     "tracks": (4, "DetectionReader path=IN/detections ! Track ! TrackWriter path=OUT/"),
 }

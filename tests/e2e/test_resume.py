@@ -10,15 +10,7 @@ import subprocess
 import time
 
 import pytest
-from batch_files import (
-    EXACT,
-    PIPELINES,
-    contents,
-    files_in,
-    filled,
-    make_photos,
-    picture,
-)
+from batch_files import PIPELINES, contents, files_in, filled, make_photos, picture
 from video_files import make_clip
 
 
@@ -72,7 +64,7 @@ BROKEN = {
     "photos": "FileReader path=IN/many ! Resize width=900 id=r ! FileWriter path=OUT/{name}.jpg ;"
     " @r ! Resize width=20 ! FileWriter path=OUT/small/{index}.png",
     "documents": "DocumentReader path=IN/documents ! Resize width=1500 ! DocumentWriter path=OUT/",
-    "videos": LONG + " ! VideoWriter path=OUT/{name}.mp4 flush=0.1 " + EXACT,
+    "videos": LONG + " ! VideoWriter path=OUT/{name}.mp4 flush=0.1",
     "frames": LONG + " ! FileWriter path=OUT/{name}/{index}.jpg",
 }
 
@@ -140,8 +132,90 @@ def test_finished_inputs_are_not_read_and_are_counted(framelane, tmp_path):
     framelane("run", line, "--frames=3", cwd=tmp_path)
     for name in ("p0.png", "p1.jpg", "p2.jpg"):
         (tmp_path / "in" / name).write_text("This would fail.")
+        os.utime(tmp_path / "in" / name, (0, 0))
     log = framelane("run", line, "--resume", cwd=tmp_path).stderr
     assert "2 frames read, 0 failed, 3 inputs already finished" in log
+
+
+def test_video_is_encoded_alike_whatever_the_heap_holds(framelane, inputs, tmp_path):
+    results = []
+    for filling in ("1", "85", "200"):
+        line = f"VideoReader path={inputs}/long/0.mp4 ! Resize width=208 ! VideoWriter path=a.mp4"
+        framelane("run", line, cwd=tmp_path, env=os.environ | {"MALLOC_PERTURB_": filling})
+        results.append(contents(tmp_path))
+    assert results[1:] == results[:-1]
+
+
+@pytest.fixture
+def stamping(tmp_path):
+    try:
+        os.setxattr(tmp_path, "user.test", b"1")
+    except OSError:
+        pytest.skip("the file system has no extended attributes")
+
+
+def test_an_input_that_is_newer_than_a_plain_runs_output_is_done_again(framelane, resume, tmp_path):
+    make_photos(tmp_path / "in", 4)
+    line = "FileReader path=in ! Flip ! FileWriter path=out/"
+    framelane("run", line, cwd=tmp_path)
+    os.utime(tmp_path / "out/p2.jpg", (0, 0))
+    assert resume(line, cwd=tmp_path) == (1, 3)
+
+
+@pytest.mark.parametrize("name", PIPELINES)
+def test_a_changed_input_is_done_again(stamping, resume, inputs, tmp_path, name):
+    count, line = PIPELINES[name]
+    folder = line.split("IN/")[1].split()[0]
+    shutil.copytree(inputs / folder, tmp_path / "in" / folder)
+    line = filled(line, tmp_path / "in", tmp_path / "out")
+    resume(line)
+    assert resume(line) == (0, count)
+    os.utime(random.Random(name).choice(files_in(tmp_path / "in")), (0, 0))
+    assert resume(line)[1] == count - 1
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "FileReader path=IN/photos ! Resize width=32 ! FileWriter path=OUT/",
+        "VideoReader path=IN/long/0.mp4 ! Resize width=32 ! VideoWriter path=OUT/one.mp4",
+        "DocumentReader path=IN/documents/b.tif ! Resize width=32 ! DocumentWriter path=OUT/b.pdf",
+    ],
+)
+def test_another_pipelines_outputs_are_replaced(stamping, framelane, inputs, tmp_path, line):
+    framelane("run", filled(line, inputs, tmp_path / "whole"))
+    line = filled(line, inputs, tmp_path / "out")
+    assert "W931" not in framelane("run", line, "--resume", "--set=resize.width=16").stderr
+    assert "W931" in framelane("run", line, "--resume").stderr
+    assert contents(tmp_path / "out") == contents(tmp_path / "whole")
+
+
+def test_numbered_outputs_follow_a_new_input(stamping, framelane, resume, tmp_path):
+    make_photos(tmp_path / "in", 5)
+    line = "FileReader path=in ! Flip ! FileWriter path={}/{{index}}.png"
+    resume(line.format("out"), cwd=tmp_path)
+    picture(99).save(tmp_path / "in/p2a.jpg")
+    assert resume(line.format("out"), cwd=tmp_path) == (3, 3)
+    framelane("run", line.format("whole"), cwd=tmp_path)
+    assert contents(tmp_path / "out") == contents(tmp_path / "whole")
+
+
+@pytest.mark.parametrize("name", ["photos", "videos"])
+def test_a_job_can_be_moved(stamping, resume, inputs, tmp_path, name):
+    count, line = PIPELINES[name]
+    resume(filled(line, inputs, tmp_path / "out"))
+    (tmp_path / "in").mkdir()
+    subprocess.run(["cp", "-a", inputs / name, tmp_path / "in"], check=True)
+    subprocess.run(["cp", "-a", tmp_path / "out", tmp_path / "copy"], check=True)
+    assert resume(filled(line, "in", "copy"), cwd=tmp_path) == (0, count)
+
+
+def test_a_document_with_a_failed_page_fails_again(stamping, framelane, tmp_path):
+    picture(0).save(tmp_path / "a.tif", save_all=True, append_images=[picture(1, (400, 300))])
+    line = "DocumentReader path=a.tif max_pixels=10000 ! Flip ! DocumentWriter path=out/"
+    for options in ([], ["--resume"]):
+        result = framelane("run", line, *options, cwd=tmp_path, check=False)
+        assert (result.returncode, "W644" in result.stderr) == (2, True)
 
 
 def test_a_name_that_two_inputs_want_fails_as_it_did(framelane, resume, tmp_path):
@@ -177,7 +251,7 @@ def test_the_left_half_of_a_spread_is_not_taken_for_all_of_it(framelane, resume,
         "FileReader path=IN/photos id=r ! FileWriter path=OUT/ ;"
         " @r ! Flip ! FileWriter path=OUT/all.raw",
         "DocumentReader path=IN/photos ! DocumentWriter path=OUT/all.pdf",
-        "FileReader path=IN/photos ! Flip ! VideoWriter path=OUT/all.mp4 " + EXACT,
+        "FileReader path=IN/photos ! Flip ! VideoWriter path=OUT/all.mp4",
         "DetectionReader path=IN/detections ! TrackWriter path=OUT/all.jsonl",
     ],
 )

@@ -102,6 +102,8 @@ REFUSED = [
     ("E928", "only a part", "TestSignalGenerator width=8 height=8 ! StatSink"),
     ("E928", "a source too", f"{READ} ! {WRITE} ; {READ} ! StatSink"),
     ("E928", "those before", f"{READ} ! ScanClean input_pages=2 ! {WRITE}"),
+    ("E928", "its neighbours", f"{READ} ! VideoEncode ! FileWriter path=OUT/{{name}}.bin"),
+    ("E928", "neighbours", f"{READ} ! Batch size=4 ! FileWriter path=OUT/{{name}}.raw"),
     ("E928", "{index}", "AudioReader path=IN/sounds ! AudioWriter path=OUT/{index}.wav"),
 ]
 

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
+#include "core/file_stamp.h"
 #include "modules/document/gathered_pages.h"
 #include "modules/document/pdf/pdf_output.h"
 #include "modules/document/tiff/tiff_output.h"
@@ -192,6 +194,9 @@ class GatherStep final : public Step {
       return report_unfinished(info, context);
     }
     const std::vector<GatheredPage> pages = document.pages.take_pages();
+    if (std::ranges::count(pages, Fate::Failed, &GatheredPage::fate) > 0) {
+      stamp_file(output.file->descriptor(), kIncompleteStamp);
+    }
     const Document* original = document.pages.original().get();
     if (original != nullptr && edits(*original, output.kind)) {
       Diagnostics warnings = write_edited_pdf(static_cast<const PdfDocument&>(*original), pages,

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "core/file_stamp.h"
 #include "core/temporary_files.h"
 #include "modules/io/paths.h"
 
@@ -87,6 +88,9 @@ std::unique_ptr<OutputFile> OutputFile::open(const std::string& path,
   }
   output->may_replace_ = policy.exists == IfExists::Replace;
   output->open_unpublished();
+  if (const std::string stamp = policy.stamp_for ? policy.stamp_for(path) : ""; !stamp.empty()) {
+    stamp_file(output->file_.get(), stamp);
+  }
   if (exists) fchmod(output->file_.get(), status.st_mode & ACCESSPERMS);
   return output;
 }

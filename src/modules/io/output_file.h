@@ -16,6 +16,8 @@ struct OverwritePolicy {
   IfExists exists = IfExists::Replace;
   /// Files that must not be replaced. Empty protects none.
   std::function<bool(const FileIdentity&)> is_protected;
+  /// Gives a file's stamp (core/file_stamp.h) by its path. Empty stamps none.
+  std::function<std::string(const std::string&)> stamp_for;
 };
 
 inline std::string_view as_text(std::span<const uint8_t> bytes) {

@@ -1,5 +1,7 @@
 #include "modules/io/writer_properties.h"
 
+#include "framelane/input_selection.h"
+
 namespace framelane::io {
 
 PropertySpec format_property(std::span<const OutputFormat> formats) {
@@ -72,6 +74,7 @@ OverwritePolicy overwrite_policy(const StepSetup& setup) {
   const std::string& exists = setup.properties.text("exists");
   if (exists != "replace") policy.exists = exists == "skip" ? IfExists::Skip : IfExists::Fail;
   if (!setup.properties.flag("overwrite_inputs")) policy.is_protected = setup.is_input_file;
+  if (setup.selection) policy.stamp_for = setup.selection->stamps();
   return policy;
 }
 

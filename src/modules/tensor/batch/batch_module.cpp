@@ -1,5 +1,6 @@
 #include "core/pixel_format_list.h"
 #include "core/property_specs.h"
+#include "framelane/input_selection.h"
 #include "framelane/module.h"
 #include "modules/tensor/batch/batch_step.h"
 
@@ -24,6 +25,7 @@ ModuleSchema batch_schema() {
               [](const Properties& properties, Pins& pins) {
                 pins.inputs[0].formats = parse_pixel_formats("format", properties.text("format"));
               },
+          .probe = [](const Properties&) { return facts_with({.packs_frames = true}); },
           .create = make_batch_stages,
           .has_cuda = true};
 }

@@ -1,4 +1,5 @@
 #include "core/property_specs.h"
+#include "framelane/input_selection.h"
 #include "framelane/module.h"
 #include "modules/video/encode/encode_step.h"
 
@@ -23,6 +24,8 @@ void configure(const Properties& properties, Pins& pins) {
   pins.inputs[0].formats = settings.formats();
   pins.outputs[0].codec = settings.codec;
 }
+
+Facts probe(const Properties& /*properties*/) { return facts_with({.packs_frames = true}); }
 
 std::string cuda_objection(const Properties& properties, const Facts& /*input*/) {
   const EncodeSettings settings = video_encode_settings(properties);
@@ -52,6 +55,7 @@ ModuleSchema encode_schema() {
           .handles = properties.front().choices,
           .cost = kCost,
           .configure = configure,
+          .probe = probe,
           .create =
               [](const StepSetup& setup) {
                 return make_encode_stages(video_encode_settings(setup.properties), setup);
@@ -77,6 +81,7 @@ ModuleSchema v4l2_schema() {
                          flag_property("enableMotionVectors", false, kNoEffect),
                          integer_property("motionVectorThreshold", 5, 0, 100, kNoEffect)},
           .cost = kCost,
+          .probe = probe,
           .create = create_v4l2};
 }
 
@@ -99,6 +104,7 @@ ModuleSchema nvcodec_schema() {
           .cost = kCost,
           // The user may pin it to the CPU instead.
           .configure = [](const Properties&, Pins& pins) { pins = h264_pins(PinMemory::OfDevice); },
+          .probe = probe,
           .create =
               [](const StepSetup& setup) {
                 return make_encode_stages(nvcodec_settings(setup.properties), setup);

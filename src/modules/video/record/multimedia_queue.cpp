@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/property_specs.h"
+#include "framelane/input_selection.h"
 #include "framelane/module.h"
 #include "modules/io/paths.h"
 #include "modules/video/record/range_exporter.h"
@@ -171,6 +172,7 @@ const Registration kMultimediaQueueXform([](Registry& registry) {
        .properties = properties(),
        .configure = [](const Properties& properties,
                        Pins&) { read_range(properties, "start", "end"); },
+       .probe = [](const Properties&) { return facts_with({.remembers_frames = true}); },
        .create =
            [](const StepSetup& setup) {
              return make_stages(std::make_unique<QueueStep>(setup.properties));
