@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import ray
-from ray.exceptions import RayActorError
+from ray.exceptions import OutOfMemoryError, RayActorError
 from ray.util import ActorPool
 
 from ._errors import Diagnostic, Error
@@ -42,7 +42,7 @@ class Actors:
         for actor in self._all:
             self._await(actor)
 
-    def results(self, waiting: deque[Batch]) -> Iterator[tuple[Batch, Outcome | RayActorError]]:
+    def results(self, waiting: deque[Batch]) -> Iterator[tuple[Batch, Outcome | Exception]]:
         """Each batch, with what came of it. The caller may change `waiting` meanwhile.
 
         An actor's first batch is an empty one, so that no file is blamed for a failure to start.
@@ -55,11 +55,8 @@ class Actors:
                 id, outcome = self._pool.get_next_unordered(_POLL_SECONDS)
             except TimeoutError:
                 continue
-            except RayActorError as death:
-                actor, batch = self._held.pop(death.actor_id)
-                self._warm.discard(death.actor_id)
-                self._withdraw(actor)
-                yield batch, death
+            except (RayActorError, OutOfMemoryError) as death:
+                yield self._withdraw(death), death
             else:
                 self._warm.add(id)
                 yield self._held.pop(id)[1], outcome
@@ -78,7 +75,7 @@ class Actors:
             actor = self._starting.pop(answer)
             try:
                 self._ids[actor] = ray.get(answer)
-            except RayActorError as error:
+            except (RayActorError, OutOfMemoryError) as error:
                 fix = "Install Framelane, and what the pipeline's functions import, on every node."
                 raise Error(Diagnostic("E934", f"a worker cannot start: {error}", fix)) from error
             self._pool.push(actor)
@@ -89,8 +86,15 @@ class Actors:
         self._held[id] = actor, batch
         return actor.work.remote(batch)
 
-    def _withdraw(self, actor: Any) -> None:
-        for idle in list(iter(self._pool.pop_idle, None)):
-            if idle is not actor:
-                self._pool.push(idle)
+    def _withdraw(self, death: Exception) -> Batch:
+        """Keeps the dead actor out of the pool until it is back, and returns what it held."""
+        idle = {self._ids[actor]: actor for actor in iter(self._pool.pop_idle, None)}
+        # A kill by Ray's memory monitor names no actor, but the pool takes that one for idle.
+        id = getattr(death, "actor_id", None) or next(id for id in idle if id in self._held)
+        idle.pop(id, None)
+        for actor in idle.values():
+            self._pool.push(actor)
+        actor, batch = self._held.pop(id)
+        self._warm.discard(id)
         self._await(actor)
+        return batch

@@ -174,6 +174,8 @@ class _Tally:
             waiting.extendleft(reversed(groups))
             return
         message = f"its worker died on each of {deaths} tries" if deaths > 1 else "its worker died"
+        if isinstance(death, ray.exceptions.OutOfMemoryError):
+            message += ", for lack of memory"
         fix = "Run the pipeline on this file alone, and see Ray's log of that worker."
         for input in batch:
             self._settle(input, [Diagnostic("E933", message, fix, path=input.path)])

@@ -1,6 +1,8 @@
 """framelane.ray, on a cluster of two nodes. The oracle is a plain run."""
 
+import contextlib
 import importlib.util
+import itertools
 import os
 import pickle
 import signal
@@ -50,6 +52,9 @@ def test_outputs_are_those_of_a_plain_run(framelane, batch_inputs, tmp_path, nam
     assert contents(tmp_path / "out") == contents(tmp_path / "whole")
     report = fl.ray.run(filled(line, batch_inputs, "out"), resume=True)
     assert (report.done, report.already_finished) == (0, count)
+    if name == "pages":
+        changed = filled(line, batch_inputs, "out").replace("Flip", "Blur size=3")
+        assert fl.ray.run(changed, resume=True).done == count
 
 
 def test_every_file_that_fails_is_reported(tmp_path):
@@ -76,6 +81,25 @@ def test_every_file_that_fails_is_reported(tmp_path):
     assert set(contents(tmp_path / "out")) == {f"p{n}.png" for n in set(range(12)) - {3, 7, 9}}
 
 
+def test_a_worker_that_runs_out_of_memory_costs_no_file(tmp_path):
+    """Ray's memory monitor is not set off: one answer is replaced by the error that it causes."""
+    import ray
+
+    make_photos(tmp_path / "in", 12)
+    get, answers = ray.get, itertools.count()
+
+    def get_or_run_out(future, **options):
+        answer = get(future, **options)
+        if isinstance(answer, tuple) and next(answers) == 3:
+            raise ray.exceptions.OutOfMemoryError("the node is running low on memory")
+        return answer
+
+    with mock.patch("ray.get", get_or_run_out):
+        report = spread(lambda frame: frame, batch_size=2)
+    assert (report.done, report.workers_lost) == (12, 1)
+    assert contents(tmp_path / "out") == plain_run(tmp_path)
+
+
 def test_an_error_that_ends_a_plain_run_ends_this_one(tmp_path):
     make_photos(tmp_path / "in", 20)
     (tmp_path / "out").write_text("A file is in the folder's way.")
@@ -91,6 +115,7 @@ def test_an_error_that_ends_a_plain_run_ends_this_one(tmp_path):
         ("E929", "Flip", {}),
         ("E928", "FileWriter path=out/ exists=skip", {}),
         ("E928", "Flip id=f ! Merge id=m ! FileWriter path=out/ ; @f ! @m", {"actors": 1}),
+        ("E928", "Batch size=4 ! FileWriter path=out/{name}.raw", {}),
         ("E934", "FileWriter path=out/", {"num_gpus": 1}),
     ],
 )
@@ -157,7 +182,8 @@ def test_a_worker_is_killed_in_mid_run(cluster, tmp_path, victim):
             if victim == "node":
                 doomed = next(each for each in cluster.worker_nodes if each.node_id == node)
                 cluster.remove_node(doomed, allow_graceful=False)
-            else:
+            # A worker outlives its node's raylet for a moment, and could finish the run in that.
+            with contextlib.suppress(ProcessLookupError):
                 os.kill(int(pid), signal.SIGKILL)
         finally:
             (tmp_path / "killed").touch()
