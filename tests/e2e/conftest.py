@@ -1,6 +1,7 @@
 """Fixtures for tests that run the real program: $FRAMELANE_BIN, or build/bin/framelane."""
 
 import contextlib
+import importlib.util
 import os
 import shutil
 import subprocess
@@ -18,6 +19,19 @@ from windows import Desktop
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("FRAMELANE_BIN") or REPOSITORY / "build/bin/framelane").resolve()
+
+
+class NeedsPythonPackage(pytest.Module):
+    def collect(self):
+        pytest.skip("the Python package is not installed", allow_module_level=True)
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    """A bundle has no Python package. In the repository, its absence is an error."""
+    lacks_package = "FRAMELANE_BIN" in os.environ and not importlib.util.find_spec("framelane")
+    if lacks_package and "\nimport framelane" in module_path.read_text():
+        return NeedsPythonPackage.from_parent(parent, path=module_path)
+    return None
 
 
 @pytest.fixture(scope="session")
