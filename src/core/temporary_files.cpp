@@ -9,6 +9,8 @@
 #include <filesystem>
 #include <random>
 
+#include "core/descriptor.h"
+
 namespace framelane {
 namespace {
 
@@ -35,10 +37,8 @@ void remove_abandoned_files(const std::string& folder) {
        entry.increment(error)) {
     const std::filesystem::path& path = entry->path();
     if (!is_temporary(path.filename().native())) continue;
-    const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    if (file < 0) continue;
-    if (flock(file, LOCK_SH | LOCK_NB) == 0) unlink(path.c_str());
-    close(file);
+    const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
+    if (file && flock(file.get(), LOCK_SH | LOCK_NB) == 0) unlink(path.c_str());
   }
 }
 

@@ -1,8 +1,8 @@
 #include "plan/islands.h"
 
 #include <algorithm>
-#include <numeric>
 
+#include "core/disjoint_sets.h"
 #include "plan/pin_memory.h"
 
 namespace framelane::planner {
@@ -58,21 +58,6 @@ std::vector<Net> find_nets(const Draft& draft) {
   }
   return nets;
 }
-
-class DisjointSets {
- public:
-  explicit DisjointSets(size_t size) : parents_(size) {
-    std::iota(parents_.begin(), parents_.end(), 0);
-  }
-  size_t root(size_t member) {
-    while (parents_[member] != member) member = parents_[member] = parents_[parents_[member]];
-    return member;
-  }
-  void join(size_t a, size_t b) { parents_[root(a)] = root(b); }
-
- private:
-  std::vector<size_t> parents_;
-};
 
 /// An inserted conversion that only some of the possible formats need, so most frames pass it by.
 bool is_precaution(const Node& node, const Draft& draft) {

@@ -12,7 +12,7 @@
 #include <unordered_map>
 
 #include "core/text.h"
-#include "run/input_groups.h"
+#include "run/deal.h"
 #include "run/provenance.h"
 
 namespace framelane::run {
@@ -178,7 +178,7 @@ class Chooser {
         inputs.emplace(fingerprint(frame.info.source->path), position);
       }
     }
-    groups_ = InputGroups(count);
+    groups_ = DisjointSets(count);
     clashes_.resize(count);
     has_rival_.resize(count);
     auto& first_takers = outputs_->first_takers;
@@ -257,12 +257,12 @@ class Chooser {
   }
 
   void keep_own_inputs() {
-    const std::vector<bool> is_own = groups_.deal(work_, shard_);
+    const std::vector<bool> is_own = deal(groups_, work_, shard_);
     std::vector<bool> is_unfinished(work_.size(), !options_.resume || starts_over_);
     const std::string pipeline = pipeline_digest(graph_, readers_and_writers());
     outputs_->provenances.resize(work_.size());
     for (size_t position = 0; position < work_.size(); ++position) {
-      const size_t group = groups_.of(position);
+      const size_t group = groups_.root(position);
       if (!is_own[group]) continue;
       outputs_->provenances[position] = provenance_of(source_->input(position), pipeline);
       if (options_.resume || options_.fed) look_at_outputs(position);
@@ -275,13 +275,13 @@ class Chooser {
     if (outdated_ > 0) warn_of_outdated();
     double work = 0;
     for (size_t position = 0; position < work_.size(); ++position) {
-      if (!is_own[groups_.of(position)]) continue;
-      if (!is_unfinished[groups_.of(position)]) {
+      if (!is_own[groups_.root(position)]) continue;
+      if (!is_unfinished[groups_.root(position)]) {
         choice_.finished += 1;
         continue;
       }
       choice_.positions.push_back(position);
-      choice_.groups.push_back(groups_.of(position));
+      choice_.groups.push_back(groups_.root(position));
       work += static_cast<double>(work_[position]);
     }
     choice_.share = work / std::max(1.0, std::accumulate(work_.begin(), work_.end(), 0.0));
@@ -360,7 +360,7 @@ class Chooser {
   const SelectionFacts* source_ = nullptr;
   std::vector<Sink> sinks_;
   std::vector<uint64_t> work_;  // By position, as are the next three.
-  InputGroups groups_;
+  DisjointSets groups_;
   std::vector<bool> clashes_;
   std::vector<bool> has_rival_;
   const std::shared_ptr<Outputs> outputs_ = std::make_shared<Outputs>();

@@ -9,10 +9,6 @@
 namespace framelane::audio {
 namespace {
 
-bool reads_standard_input(const Properties& properties) {
-  return properties.text("path") == io::kStandardStream;
-}
-
 /// A path that ByteSource does not take for standard input.
 std::string file_path(const std::string& path) {
   return path == io::kStandardStream ? "./-" : path;
@@ -22,7 +18,7 @@ std::string file_path(const std::string& path) {
 std::optional<std::string> only_file(const Properties& properties) {
   std::string path = io::resolve_user_path(properties.text("path"));
   std::error_code ignored;
-  if (reads_standard_input(properties) || !std::filesystem::is_regular_file(path, ignored))
+  if (io::reads_standard_input(properties) || !std::filesystem::is_regular_file(path, ignored))
     return {};
   return path;
 }
@@ -67,8 +63,8 @@ class ReadStep final : public Step {
     const size_t position = selection_->take();
     info_ = {.stream = first_stream_ + static_cast<uint32_t>(position),
              .source = std::make_shared<Source>(files_->source(position))};
-    bytes_.emplace(reads_standard_input(properties_) ? properties_.text("path")
-                                                     : file_path(files_->path(position)),
+    bytes_.emplace(io::reads_standard_input(properties_) ? properties_.text("path")
+                                                         : file_path(files_->path(position)),
                    [this] { return context_->stop_requested(); });
     decoder_.emplace(bytes_->context(), *info_.source, properties_);
     // The plan relies on what the header of a single file tells.
@@ -107,17 +103,14 @@ void configure(const Properties& properties, Pins& pins) try {
 }
 
 Facts probe(const Properties& properties) {
-  const auto files = reads_standard_input(properties)
+  const auto files = io::reads_standard_input(properties)
                          ? io::list_standard_input()
                          : io::find_files(io::resolve_user_path(properties.text("path")),
                                           properties.flag("recursive"), io::Wanted::Sounds);
   Facts facts = io::facts_of(files);
   facts.frame_count.reset();
   facts.stream_count = static_cast<uint32_t>(files->size());
-  std::error_code ignored;
-  const bool is_pipe =
-      reads_standard_input(properties) || std::filesystem::is_fifo(files->path(0), ignored);
-  add_selection_facts(facts, io::streams_of(files, is_pipe));
+  add_selection_facts(facts, io::streams_of(files, io::reads_pipe(properties, *files)));
   return facts;
 }
 

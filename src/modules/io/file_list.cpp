@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 
 #include "modules/io/image_header.h"
@@ -95,6 +96,15 @@ Facts facts_of(const std::shared_ptr<const FileList>& files) {
   return {.frame_count = files->size(),
           .reads_file = [files](const FileIdentity& identity) { return files->contains(identity); },
           .state = files};
+}
+
+bool reads_standard_input(const Properties& properties) {
+  return properties.text("path") == kStandardStream;
+}
+
+bool reads_pipe(const Properties& properties, const FileList& files) {
+  std::error_code ignored;
+  return reads_standard_input(properties) || std::filesystem::is_fifo(files.path(0), ignored);
 }
 
 InputFile stream_input(Source source, size_t number) {

@@ -57,6 +57,10 @@ class FileList {
 
 /// What FileReader needs from its probe to read `files` once.
 Facts facts_of(const std::shared_ptr<const FileList>& files);
+/// For a reader with the property `path`.
+bool reads_standard_input(const Properties& properties);
+/// Whether such a reader's input is standard input or a FIFO, and so can be read only once.
+bool reads_pipe(const Properties& properties, const FileList& files);
 /// The input that is read as stream `number` of a run's only source.
 InputFile stream_input(Source source, size_t number);
 /// For a source that reads each of `files` as a stream.

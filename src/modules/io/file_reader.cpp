@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <filesystem>
-
 #include "core/timestamp.h"
 #include "framelane/module.h"
 #include "modules/io/find_files.h"
@@ -124,15 +122,6 @@ SelectionFacts sequences_of(const std::shared_ptr<const FileList>& files, double
   const auto sequences = std::make_shared<const Sequences>(files, fps);
   return {.input_count = sequences->size(),
           .input = [sequences](size_t position) { return sequences->input(position); }};
-}
-
-bool reads_standard_input(const Properties& properties) {
-  return properties.text("path") == kStandardStream;
-}
-
-bool reads_pipe(const Properties& properties, const FileList& files) {
-  std::error_code ignored;
-  return reads_standard_input(properties) || std::filesystem::is_fifo(files.path(0), ignored);
 }
 
 Facts probe(const Properties& properties) {

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <filesystem>
 
 #include "core/property_specs.h"
 #include "framelane/derivation.h"
@@ -27,14 +26,13 @@ Facts probe(const Properties& properties) {
   const std::string& path = properties.text("path");
   auto inputs = std::make_shared<DetectionInputs>();
   inputs->rules.max_frames = properties.integer("max_frames");
-  inputs->is_standard_input = path == io::kStandardStream;
+  inputs->is_standard_input = io::reads_standard_input(properties);
   inputs->files = inputs->is_standard_input
                       ? io::list_standard_input()
                       : io::find_files(io::resolve_user_path(path), properties.flag("recursive"),
                                        io::Wanted::Detections);
   const io::FileList& files = *inputs->files;
-  std::error_code ignored;
-  inputs->is_pipe = inputs->is_standard_input || std::filesystem::is_fifo(files.path(0), ignored);
+  inputs->is_pipe = io::reads_pipe(properties, files);
 
   Facts facts = io::facts_of(inputs->files);
   facts.stream_count = static_cast<uint32_t>(files.size());

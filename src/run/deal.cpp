@@ -1,34 +1,16 @@
-#include "run/input_groups.h"
+#include "run/deal.h"
 
 #include <algorithm>
-#include <numeric>
 #include <queue>
 
 namespace framelane::run {
 
-InputGroups::InputGroups(size_t count) : parents_(count) {
-  std::iota(parents_.begin(), parents_.end(), size_t{0});
-}
-
-size_t InputGroups::of(size_t position) {
-  while (parents_[position] != position) {
-    position = parents_[position] = parents_[parents_[position]];
-  }
-  return position;
-}
-
-void InputGroups::join(size_t one, size_t other) {
-  const size_t first = of(one);
-  const size_t second = of(other);
-  parents_[std::max(first, second)] = std::min(first, second);
-}
-
-std::vector<bool> InputGroups::deal(std::span<const uint64_t> work, const Shard& shard) {
+std::vector<bool> deal(DisjointSets& inputs, std::span<const uint64_t> work, const Shard& shard) {
   std::vector<uint64_t> group_work(work.size());
   std::vector<size_t> groups;
   for (size_t position = 0; position < work.size(); ++position) {
-    group_work[of(position)] += work[position];
-    if (of(position) == position) groups.push_back(position);
+    group_work[inputs.root(position)] += work[position];
+    if (inputs.root(position) == position) groups.push_back(position);
   }
   std::ranges::stable_sort(groups, std::greater(), [&](size_t group) { return group_work[group]; });
   using Load = std::pair<uint64_t, size_t>;
