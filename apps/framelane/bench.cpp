@@ -5,10 +5,10 @@
 
 #include <cerrno>
 #include <csignal>
-#include <cstring>
 #include <filesystem>
 
 #include "commands.h"
+#include "core/error_text.h"
 #include "framelane/diagnostic.h"
 #include "logging.h"
 
@@ -41,7 +41,7 @@ ExitStatus bench(std::span<char*> arguments) {
   } else if (const auto status = run_as_child(command)) {
     return *status;
   }
-  throw Error("E617", fmt::format("cannot start '{}': {}", program, std::strerror(errno)),
+  throw Error("E617", fmt::format("cannot start '{}': {}", program, error_text(errno)),
               "Build it with make.");
 }
 

@@ -115,6 +115,14 @@ Schemas available_modules(const ModuleQuery& query) {
   return schemas;
 }
 
+const ModuleSchema* find_schema(std::string_view type) {
+  try {
+    return Registry::shared().find(type);
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
 std::vector<std::string> device_names(const ModuleSchema& schema) {
   std::vector<DeviceKind> devices{DeviceKind::Cpu, DeviceKind::Cuda};
   std::erase_if(devices, [&](DeviceKind device) { return !may_run_on(schema, device); });

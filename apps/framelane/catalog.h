@@ -13,6 +13,8 @@ using Schemas = std::vector<const ModuleSchema*>;
 
 /// By name. Families that cannot load are logged and left out.
 Schemas available_modules(const ModuleQuery& query = {});
+/// Null if there is no such type, or its family cannot load.
+const ModuleSchema* find_schema(std::string_view type);
 
 /// The devices that the module runs on, such as `cpu`.
 std::vector<std::string> device_names(const ModuleSchema& schema);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog.h"
 #include "commands.h"
 #include "core/text.h"
 #include "framelane/module_query.h"
@@ -98,14 +99,6 @@ Candidates values_of(const OptionSyntax& option) {
   return {{choices.begin(), choices.end()}};
 }
 
-const ModuleSchema* schema_of(std::string_view type) {
-  try {
-    return Registry::shared().find(type);
-  } catch (const Error&) {
-    return nullptr;  // Its family was not built.
-  }
-}
-
 Candidates properties_of(const ModuleSchema& schema, std::string_view current) {
   const size_t equals = current.find('=');
   if (equals == std::string_view::npos) {
@@ -138,7 +131,7 @@ Candidates in_pipeline(const Words& before, std::string_view current) {
     return word.ends_with('!') || word.ends_with(';');
   });
   if (link == before.rbegin()) return {Registry::shared().names()};
-  const ModuleSchema* schema = schema_of(*link.base());
+  const ModuleSchema* schema = find_schema(*link.base());
   return schema != nullptr ? properties_of(*schema, current) : Candidates{};
 }
 

@@ -9,10 +9,10 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <cstring>
 #include <utility>
 
 #include "commands.h"
+#include "core/error_text.h"
 #include "framelane/log.h"
 
 namespace framelane::cli {
@@ -45,9 +45,9 @@ int open_input(const std::string& path, const Plan& plan) {
   }
   struct stat status {};
   if ((is_standard ? fstat(STDIN_FILENO, &status) : stat(path.c_str(), &status)) != 0) {
-    throw refusal(std::strerror(errno));
+    throw refusal(error_text(errno));
   }
-  if (S_ISDIR(status.st_mode)) throw refusal(std::strerror(EISDIR));
+  if (S_ISDIR(status.st_mode)) throw refusal(error_text(EISDIR));
   if (std::cmp_greater(status.st_size, kLargestFile)) {
     throw refusal(fmt::format("it is larger than the limit of {} MiB", kLargestFile >> 20));
   }
@@ -56,7 +56,7 @@ int open_input(const std::string& path, const Plan& plan) {
   const int flags = O_NONBLOCK | O_CLOEXEC | O_NOCTTY;
   int file = S_ISFIFO(status.st_mode) ? open(path.c_str(), O_RDWR | flags) : -1;
   if (file < 0) file = open(path.c_str(), O_RDONLY | flags);
-  if (file < 0) throw refusal(std::strerror(errno));
+  if (file < 0) throw refusal(error_text(errno));
   return file;
 }
 
@@ -94,8 +94,7 @@ ControlInput::Outcome ControlInput::read_some(int timeout_ms) {
   const ssize_t size = read(file_, bytes.data(), bytes.size());
   if (size < 0 && (errno == EAGAIN || errno == EINTR)) return Outcome::Nothing;
   if (size < 0) {
-    log(Severity::Error,
-        fmt::format("--control: cannot read '{}': {}", name_, std::strerror(errno)));
+    log(Severity::Error, fmt::format("--control: cannot read '{}': {}", name_, error_text(errno)));
     return Outcome::Ended;
   }
   if (size == 0) {

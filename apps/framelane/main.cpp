@@ -4,7 +4,6 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
-#include <cstring>
 #include <filesystem>
 #include <iostream>
 #include <limits>
@@ -13,6 +12,7 @@
 #include "clean.h"
 #include "commands.h"
 #include "completion.h"
+#include "core/error_text.h"
 #include "core/passwords.h"
 #include "framelane/log.h"
 #include "framelane/version.h"
@@ -292,8 +292,7 @@ ExitStatus run_guarded(int argc, char** argv) {
 bool flush_standard_output() {
   if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return true;
   if (errno == EPIPE) return false;
-  log({.code = "E614",
-       .message = "cannot write to standard output: " + std::string(std::strerror(errno))});
+  log({.code = "E614", .message = "cannot write to standard output: " + error_text(errno)});
   return false;
 }
 

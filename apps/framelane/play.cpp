@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "catalog.h"
 #include "core/text.h"
 #include "modules/io/find_files.h"
 #include "modules/io/image_header.h"
@@ -74,17 +75,8 @@ Graph reading(const std::string& source) {
   return {.name = "play", .modules = {reader}};
 }
 
-/// Null if there is no such type, which the planner reports.
-const ModuleSchema* schema_of(const GraphModule& module) {
-  try {
-    return Registry::shared().find(module.type);
-  } catch (const Error&) {
-    return nullptr;
-  }
-}
-
 bool may_give_pictures(const GraphModule& module, const std::string& pin_name) {
-  const ModuleSchema* schema = schema_of(module);
+  const ModuleSchema* schema = find_schema(module.type);
   if (schema == nullptr) return false;
   for (const Pin& pin : schema->pins.outputs) {
     if (!pin_name.empty() && pin.name != pin_name) continue;

@@ -3,25 +3,18 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
-#include <charconv>
 
+#include "core/number_text.h"
 #include "core/passwords.h"
 #include "gpu_choice.h"
 
 namespace framelane::cli {
 namespace {
 
-std::optional<uint32_t> parse_count(std::string_view text) {
-  uint32_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return value;
-}
-
 Shard parse_shard(const std::string& text) {
   const size_t slash = text.find('/');
-  const std::optional<uint32_t> index = parse_count(text.substr(0, slash));
-  const std::optional<uint32_t> count = parse_count(text.substr(slash + 1));
+  const std::optional<uint32_t> index = to_number<uint32_t>(text.substr(0, slash));
+  const std::optional<uint32_t> count = to_number<uint32_t>(text.substr(slash + 1));
   if (slash == std::string::npos || !index || count.value_or(0) == 0) {
     throw CLI::ValidationError(
         "--shard", fmt::format("got '{}'; expected I/N, as in 0/8", safe_to_quote(text)));

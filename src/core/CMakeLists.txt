@@ -5,7 +5,7 @@ add_library(framelane-core SHARED
   image_chain.cpp log.cpp manifest.cpp memory.cpp module_query.cpp number_list.cpp
   optimisations.cpp passwords.cpp pixel_format.cpp pixel_format_list.cpp
   properties.cpp records.cpp registry.cpp schema.cpp
-  shared_library.cpp step.cpp text.cpp transfer.cpp unicode.cpp version.cpp)
+  shared_library.cpp small_file.cpp step.cpp text.cpp transfer.cpp unicode.cpp version.cpp)
 target_include_directories(framelane-core PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
 target_link_libraries(framelane-core PRIVATE

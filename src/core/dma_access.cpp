@@ -4,9 +4,9 @@
 #include <sys/mman.h>
 
 #include <cerrno>
-#include <system_error>
 
 #include "core/dma_buffer.h"
+#include "core/error_text.h"
 #include "framelane/diagnostic.h"
 
 namespace framelane {
@@ -37,8 +37,7 @@ CpuAccess::CpuAccess(Payload payload, Mode mode) : payload_(std::move(payload)),
   if (payload_.memory() != MemoryType::DmaBuf) return;
   if (payload_.buffer->data() == nullptr) map();
   if (!synchronise(DMA_BUF_SYNC_START)) {
-    throw inaccessible(*payload_.buffer,
-                       "cannot be synchronised: " + std::generic_category().message(errno));
+    throw inaccessible(*payload_.buffer, "cannot be synchronised: " + error_text(errno));
   }
 }
 
@@ -51,7 +50,7 @@ void CpuAccess::map() {
   mapping_ = map_descriptor(buffer.descriptor(), buffer.size(),
                             mode_ == Mode::Read ? PROT_READ : PROT_READ | PROT_WRITE);
   if (!mapping_) {
-    throw inaccessible(buffer, "cannot be mapped: " + std::generic_category().message(errno));
+    throw inaccessible(buffer, "cannot be mapped: " + error_text(errno));
   }
   const auto* image = std::get_if<ImageFormat>(&payload_.format);
   size_t used = 0;

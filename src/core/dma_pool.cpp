@@ -10,9 +10,9 @@
 #include <cerrno>
 #include <deque>
 #include <mutex>
-#include <system_error>
 
 #include "core/dma_buffer.h"
+#include "core/error_text.h"
 #include "framelane/diagnostic.h"
 
 namespace framelane {
@@ -23,8 +23,6 @@ constexpr const char* kUdmabufPath = "/dev/udmabuf";
 /// More than a pipeline's queues hold, so that a steady stream allocates nothing.
 constexpr size_t kMostIdleBlocks = 64;
 constexpr size_t kMostIdleBytes = size_t{512} << 20;
-
-std::string last_error() { return std::generic_category().message(errno); }
 
 /// A descriptor cannot be shared out as a slab is, so each buffer has a whole one.
 struct Block {
@@ -64,13 +62,13 @@ class DmaPool : public std::enable_shared_from_this<DmaPool> {
  public:
   DmaPool() : device_(open(kHeapPath, O_RDONLY | O_CLOEXEC)) {
     if (device_ >= 0) return;
-    const std::string heap_error = last_error();
+    const std::string heap_error = error_text(errno);
     allocate_ = allocate_from_udmabuf;
     device_ = open(kUdmabufPath, O_RDWR | O_CLOEXEC);
     if (device_ >= 0) return;
     throw FatalError("E688",
                      fmt::format("DMABUF memory needs {} ({}) or {} ({})", kHeapPath, heap_error,
-                                 kUdmabufPath, last_error()),
+                                 kUdmabufPath, error_text(errno)),
                      "Load the system_heap or udmabuf kernel module and allow access to its "
                      "device, or keep the frames in HOST memory.");
   }
@@ -113,7 +111,8 @@ class DmaPool : public std::enable_shared_from_this<DmaPool> {
   }
 
   static Error exhausted(size_t size) {
-    return {"E801", fmt::format("cannot get {} bytes of DMABUF memory: {}", size, last_error()),
+    return {"E801",
+            fmt::format("cannot get {} bytes of DMABUF memory: {}", size, error_text(errno)),
             "close other programs, or use smaller frames"};
   }
 

@@ -3,29 +3,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <limits>
 
+#include "core/number_text.h"
 #include "core/text.h"
 
 namespace framelane {
-namespace {
-
-std::optional<int64_t> parse_number(std::string_view digits) {
-  int64_t number = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
-  if (error != std::errc{} || end != digits.end() || number < 0) return std::nullopt;
-  return number;
-}
-
-}  // namespace
 
 std::optional<NumberList> NumberList::parse(std::string_view text) {
   NumberList list;
   for (const std::string_view item : split_list(text, ",;")) {
     const size_t dash = item.find('-');
-    const auto first = parse_number(item.substr(0, dash));
-    const auto last = dash == std::string_view::npos ? first : parse_number(item.substr(dash + 1));
+    const auto first = to_non_negative<int64_t>(item.substr(0, dash));
+    const auto last =
+        dash == std::string_view::npos ? first : to_non_negative<int64_t>(item.substr(dash + 1));
     if (!first || !last || *last < *first) return std::nullopt;
     list.ranges_.push_back({*first, *last});
   }

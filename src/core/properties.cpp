@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cmath>
 
+#include "core/number_text.h"
 #include "core/passwords.h"
 #include "core/text.h"
 #include "framelane/diagnostic.h"
@@ -12,29 +12,19 @@
 namespace framelane {
 namespace {
 
-template <class Number>
-std::optional<Number> parse_number(std::string_view text) {
-  text = trimmed(text);
-  if (text.starts_with('+')) text.remove_prefix(1);
-  Number number{};
-  const char* end = text.data() + text.size();
-  const auto [stop, problem] = std::from_chars(text.data(), end, number);
-  if (problem != std::errc() || stop != end) return std::nullopt;
-  return number;
-}
-
 std::optional<double> as_number(const Value& value) {
   std::optional<double> number;
   if (const auto* whole = std::get_if<int64_t>(&value)) number = static_cast<double>(*whole);
   if (const auto* real = std::get_if<double>(&value)) number = *real;
-  if (const auto* text = std::get_if<std::string>(&value)) number = parse_number<double>(*text);
+  if (const auto* text = std::get_if<std::string>(&value))
+    number = to_signed<double>(trimmed(*text));
   return number && std::isfinite(*number) ? number : std::nullopt;
 }
 
 std::optional<int64_t> as_integer(const Value& value) {
   if (const auto* whole = std::get_if<int64_t>(&value)) return *whole;
   if (const auto* text = std::get_if<std::string>(&value)) {
-    if (const auto whole = parse_number<int64_t>(*text)) return whole;
+    if (const auto whole = to_signed<int64_t>(trimmed(*text))) return whole;
   }
   const auto number = as_number(value);
   if (!number || *number != std::floor(*number) || std::abs(*number) > 9e18) return std::nullopt;

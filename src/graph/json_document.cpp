@@ -2,11 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <cerrno>
-#include <filesystem>
-#include <fstream>
 #include <utility>
 
+#include "core/small_file.h"
 #include "core/unicode.h"
 #include "graph/json_text.h"
 
@@ -43,25 +41,10 @@ JsonDocument::JsonDocument(std::string_view bytes, std::string name)
 
 std::string read_small_file(const std::string& path, size_t limit, std::string_view what,
                             const char* code) {
-  const auto refusal = [&](const std::string& why) {
-    return Error(code, fmt::format("cannot read {} {}: {}", what, quote(path), why),
+  return read_small_file(path, limit, [&](const std::string& reason) {
+    return Error(code, fmt::format("cannot read {} {}: {}", what, quote(path), reason),
                  "Check the path; a relative one starts at the working folder.");
-  };
-  std::error_code error;
-  const auto status = std::filesystem::status(path, error);
-  if (error) throw refusal(error.message());
-  if (!std::filesystem::is_regular_file(status)) throw refusal("it is not a regular file");
-  const uintmax_t size = std::filesystem::file_size(path, error);
-  if (error) throw refusal(error.message());
-  if (size > limit) throw refusal(fmt::format("it is over the limit of {} MiB", limit >> 20));
-
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw refusal(std::generic_category().message(errno));
-  std::string bytes(size, '\0');
-  if (!file.read(bytes.data(), static_cast<std::streamsize>(size))) {
-    throw refusal("it ends before its stated size");
-  }
-  return bytes;
+  });
 }
 
 }  // namespace framelane

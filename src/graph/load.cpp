@@ -5,6 +5,7 @@
 #include <memory>
 #include <system_error>
 
+#include "core/error_text.h"
 #include "core/text.h"
 #include "framelane/graph.h"
 #include "graph/text.h"
@@ -21,13 +22,12 @@ bool names_file(const std::string& argument) {
 }
 
 Graph unreadable(const std::string& file, int error) {
-  return {
-      .diagnostics = {{Severity::Error,
-                       "E010",
-                       {.file = file},
-                       "cannot read the pipeline file: " + std::generic_category().message(error),
-                       "Give the path of a JSON file, or a line such as "
-                       "'FileReader path=in/ ! FileWriter path=out/{name}.png'."}}};
+  return {.diagnostics = {{Severity::Error,
+                           "E010",
+                           {.file = file},
+                           "cannot read the pipeline file: " + error_text(error),
+                           "Give the path of a JSON file, or a line such as "
+                           "'FileReader path=in/ ! FileWriter path=out/{name}.png'."}}};
 }
 
 Graph load_file(const std::string& path) {

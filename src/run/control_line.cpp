@@ -1,8 +1,8 @@
 // The text form of Pipeline's set, send and stop. Words are quoted as in a one-line pipeline.
 
-#include <charconv>
 #include <utility>
 
+#include "core/number_text.h"
 #include "framelane/pipeline.h"
 #include "graph/line_tokens.h"
 #include "graph/syntax.h"
@@ -42,11 +42,9 @@ bool skip_word(Words& rest, std::string_view word) {
 
 uint64_t take_frame(Words& rest) {
   const Words before = rest;
-  const std::string_view text = take_word(rest, "a frame's number");
-  uint64_t frame = 0;
-  const auto [stop, problem] = std::from_chars(text.begin(), text.end(), frame);
-  if (problem != std::errc() || stop != text.end()) refuse("a frame's number, from 0", before);
-  return frame;
+  const std::optional<uint64_t> frame = to_number<uint64_t>(take_word(rest, "a frame's number"));
+  if (!frame) refuse("a frame's number, from 0", before);
+  return *frame;
 }
 
 void set(Pipeline& pipeline, Words rest, When at_frame) {

@@ -9,9 +9,9 @@
 #include <array>
 #include <cerrno>
 #include <span>
-#include <system_error>
 #include <vector>
 
+#include "core/error_text.h"
 #include "core/text.h"
 #include "framelane/diagnostic.h"
 
@@ -51,7 +51,7 @@ MetricsServer::MetricsServer(int port, std::function<std::string()> page)
       setsockopt(listener_.get(), SOL_SOCKET, SO_REUSEADDR, &reuse, sizeof reuse) != 0 ||
       bind(listener_.get(), any_address, size) != 0 || listen(listener_.get(), SOMAXCONN) != 0 ||
       getsockname(listener_.get(), any_address, &size) != 0) {
-    const std::string reason = std::generic_category().message(errno);
+    const std::string reason = error_text(errno);
     throw Error("E936", fmt::format("cannot serve metrics on 127.0.0.1:{}: {}", port, reason),
                 "Choose another port; 0 takes any that is free.");
   }

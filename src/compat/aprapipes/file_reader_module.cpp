@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <chrono>
 #include <filesystem>
 #include <thread>
@@ -9,6 +8,7 @@
 
 #include "compat/aprapipes/entry.h"
 #include "compat/aprapipes/index_pattern.h"
+#include "core/number_text.h"
 #include "core/property_specs.h"
 #include "core/text.h"
 #include "core/timestamp.h"
@@ -119,10 +119,8 @@ std::optional<ImageFormat> raw_format(const Properties& properties) {
   const std::string& text = properties.text("rawFormat");
   const std::vector<std::string_view> words = split_list(text, "x :,");
   const auto side = [&](size_t position) {
-    int value = 0;
-    const char* end = words[position].data() + words[position].size();
-    const bool is_number = std::from_chars(words[position].data(), end, value).ptr == end;
-    return is_number && value <= kMaxImageSide ? value : 0;
+    const int value = to_number<int>(words[position]).value_or(0);
+    return value <= kMaxImageSide ? value : 0;
   };
   const auto pixels = words.size() == 3 ? parse_pixel_format(words[2]) : std::nullopt;
   if (!pixels || side(0) < 1 || side(1) < 1) {

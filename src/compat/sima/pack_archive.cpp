@@ -8,11 +8,11 @@
 #include <cerrno>
 #include <memory>
 #include <mutex>
-#include <system_error>
 #include <utility>
 #include <vector>
 
 #include "compat/sima/pack_files.h"
+#include "core/error_text.h"
 
 namespace framelane::sima {
 namespace {
@@ -26,9 +26,7 @@ class TarBytes {
  public:
   explicit TarBytes(const std::string& path) : file_(gzopen(path.c_str(), "rbe"), gzclose) {
     if (file_) return;
-    throw Error("E581",
-                fmt::format("cannot read the model pack '{}': {}", path,
-                            std::generic_category().message(errno)),
+    throw Error("E581", fmt::format("cannot read the model pack '{}': {}", path, error_text(errno)),
                 "Check the file's permissions.");
   }
 
@@ -90,7 +88,7 @@ std::string path_in_memory(std::string_view bytes) {
       bytes.remove_prefix(written);
     }
     if (file < 0 || !bytes.empty()) {
-      const std::string why = std::generic_category().message(errno);
+      const std::string why = error_text(errno);
       if (file >= 0) close(file);
       throw Error("E581", "cannot keep the pack's model in memory: " + why,
                   "Unpack the archive, and give the folder.");

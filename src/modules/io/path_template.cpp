@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
+
+#include "core/number_text.h"
 
 namespace framelane::io {
 namespace {
@@ -14,10 +15,8 @@ constexpr size_t kLongestPlaceholder = 16;
 /// The width in `04`, `4` or `04d`; zero for anything else.
 int parse_digits(std::string_view text) {
   if (text.ends_with('d')) text.remove_suffix(1);
-  int digits = 0;
-  const char* end = text.data() + text.size();
-  const bool is_number = std::from_chars(text.data(), end, digits).ptr == end;
-  return is_number && digits > 0 && digits <= kMaxDigits ? digits : 0;
+  const int digits = to_non_negative<int>(text).value_or(0);
+  return digits <= kMaxDigits ? digits : 0;
 }
 
 }  // namespace

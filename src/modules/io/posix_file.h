@@ -4,19 +4,18 @@
 #include <unistd.h>
 
 #include <string>
-#include <system_error>
 
 #include "core/descriptor.h"
+#include "core/error_text.h"
 #include "framelane/schema.h"
 
 namespace framelane::io {
 
 using framelane::Descriptor;
+using framelane::error_text;
 
 inline FileIdentity identity_of(const struct stat& status) {
   return {.device = status.st_dev, .inode = status.st_ino};
 }
-
-inline std::string error_text(int error) { return std::generic_category().message(error); }
 
 }  // namespace framelane::io

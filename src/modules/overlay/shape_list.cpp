@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
+#include "core/number_text.h"
 #include "core/text.h"
 #include "framelane/diagnostic.h"
 #include "modules/overlay/kernel/figures.h"
@@ -41,10 +41,9 @@ bool has_area(Shape::Kind kind) { return kind == Rectangle || kind == Circle; }
 std::vector<float> parse_numbers(std::string_view list) {
   std::vector<float> numbers;
   for (const std::string_view item : split_list(list)) {
-    float& number = numbers.emplace_back();
-    const auto [stop, problem] = std::from_chars(item.begin(), item.end(), number);
-    if (problem != std::errc() || stop != item.end() || !(std::abs(number) <= kMaxImageSide))
-      return {};
+    const std::optional<float> number = to_number<float>(item);
+    if (!number || !(std::abs(*number) <= kMaxImageSide)) return {};
+    numbers.push_back(*number);
   }
   return numbers;
 }

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-#include <fstream>
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
 
 #include "core/lone_context.h"
+#include "core/small_file.h"
 #include "framelane/registry.h"
 #include "framelane/transfer.h"
 #include "modules/image/ops/color.h"
@@ -19,7 +19,7 @@
 namespace framelane::overlay {
 namespace {
 
-constexpr uintmax_t kLargestFile = uintmax_t{1} << 30;
+constexpr size_t kLargestFile = size_t{1} << 30;
 
 /// Keeps the frame that a step sends, and throws its failure.
 class ResultContext final : public LoneContext {
@@ -33,15 +33,10 @@ class ResultContext final : public LoneContext {
 };
 
 Payload read_file(const std::string& path) {
-  std::error_code problem;
-  const uintmax_t size = std::filesystem::file_size(path, problem);
-  if (problem) throw Error("E941", problem.message());
-  if (size > kLargestFile) throw Error("E941", "it is larger than the limit of 1 GiB");
-  Payload file = Payload::allocate(EncodedFormat{.size = size}, host_pool());
-  std::ifstream stream(path, std::ios::binary);
-  if (!stream.read(reinterpret_cast<char*>(file.planes[0].data), size)) {
-    throw Error("E941", "it cannot be opened or read");
-  }
+  const std::string bytes = read_small_file(
+      path, kLargestFile, [](const std::string& reason) { return Error("E941", reason); });
+  Payload file = Payload::allocate(EncodedFormat{.size = bytes.size()}, host_pool());
+  std::ranges::copy(bytes, file.planes[0].data);
   return file;
 }
 

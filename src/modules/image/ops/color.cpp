@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <optional>
 
+#include "core/number_text.h"
 #include "core/text.h"
 #include "framelane/diagnostic.h"
 #include "modules/image/ops/tone_map.h"
@@ -25,11 +25,9 @@ std::optional<Color> parse_levels(std::vector<std::string_view> levels, int base
   if (levels.size() != 3 && levels.size() != 4) return std::nullopt;
   Color color{0, 0, 0, 1};
   for (size_t c = 0; c < levels.size(); ++c) {
-    uint8_t level = 0;
-    const char* end = levels[c].data() + levels[c].size();
-    const auto parsed = std::from_chars(levels[c].data(), end, level, base);
-    if (parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
-    color[c] = level / 255.0;
+    const std::optional<uint8_t> level = to_number<uint8_t>(levels[c], base);
+    if (!level) return std::nullopt;
+    color[c] = *level / 255.0;
   }
   return color;
 }

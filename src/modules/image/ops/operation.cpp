@@ -66,19 +66,6 @@ int optional_side(const Properties& properties, std::string_view name) {
   return properties.has(name) ? static_cast<int>(properties.integer(name)) : 0;
 }
 
-std::vector<std::string_view> split_list(std::string_view list) {
-  std::vector<std::string_view> items;
-  for (size_t start = 0; start <= list.size();) {
-    const size_t end = std::min(list.find(',', start), list.size());
-    std::string_view item = list.substr(start, end - start);
-    while (item.starts_with(' ')) item.remove_prefix(1);
-    while (item.ends_with(' ')) item.remove_suffix(1);
-    items.push_back(item);
-    start = end + 1;
-  }
-  return items;
-}
-
 Size checked_size(double width, double height) {
   if (width > kMaxImageSide || height > kMaxImageSide || width * height > kMaxOutputPixels) {
     throw Error(

@@ -28,8 +28,6 @@ PropertySpec side_property(std::string name, std::string help);
 PropertySpec background_property(std::string default_color, std::string_view use);
 /// Zero when it is not given.
 int optional_side(const Properties& properties, std::string_view name);
-/// The comma-separated items of `list`, without the spaces around them.
-std::vector<std::string_view> split_list(std::string_view list);
 
 inline Size size_of(const ImageFormat& format) { return {format.width, format.height}; }
 inline bool has_alpha(const ImageFormat& format) { return info(format.pixels).has_alpha(); }

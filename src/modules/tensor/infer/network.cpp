@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
+#include "core/number_text.h"
 #include "core/text.h"
 #include "framelane/derivation.h"
 #include "modules/tensor/infer/ort/session.h"
@@ -241,12 +241,12 @@ std::vector<Shape> parse_shapes(std::string_view text) {
     Shape& shape = shapes.emplace_back();
     if (listed == onnx::to_string(Shape{})) continue;
     for (const std::string_view digits : split_list(listed, "xX")) {
-      const char* end = digits.data() + digits.size();
-      const auto read = std::from_chars(digits.data(), end, shape.emplace_back());
-      if (read.ec != std::errc() || read.ptr != end || shape.back() < 0) {
+      const std::optional<int64_t> extent = to_non_negative<int64_t>(digits);
+      if (!extent) {
         throw Error("E201", fmt::format("'shapes' has '{}', which is no shape", listed),
                     "Write it as 1x3x640x640, with commas between the shapes of several inputs.");
       }
+      shape.push_back(*extent);
     }
   }
   return shapes;

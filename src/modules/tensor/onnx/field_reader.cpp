@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
-
+#include "core/number_text.h"
 #include "framelane/diagnostic.h"
 
 namespace framelane::onnx {
@@ -82,11 +81,9 @@ std::pair<std::string, std::string> FieldReader::read_entry(pbf_reader field) {
 
 Constant FieldReader::read_external(std::map<std::string, std::string> entries, size_t size) {
   const std::string& digits = entries["offset"];
-  const char* end = digits.data() + digits.size();
-  uint64_t offset = 0;
-  const auto read = std::from_chars(digits.data(), end, offset);
-  require(digits.empty() || (read.ec == std::errc() && read.ptr == end), "an offset is no number");
-  Constant data = external_.find(entries["location"], offset);
+  const std::optional<uint64_t> offset = to_number<uint64_t>(digits);
+  require(digits.empty() || offset.has_value(), "an offset is no number");
+  Constant data = external_.find(entries["location"], offset.value_or(0));
   if (data.bytes.size() < size) {
     throw Error("E523",
                 fmt::format("'{}' ends before the weights that the model '{}' keeps in it",

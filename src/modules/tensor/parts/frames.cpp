@@ -48,14 +48,4 @@ std::shared_ptr<const TensorSet> tensors_of(const FrameData& frame) {
   return tensors;
 }
 
-std::vector<kernel::TensorView> views_of(const FrameData& frame) {
-  const std::shared_ptr<const TensorSet> tensors = tensors_of(frame);
-  std::vector<kernel::TensorView> views;
-  views.reserve(tensors->tensors.size());
-  for (const TensorSpec& spec : tensors->tensors) {
-    views.push_back(view_of(spec, frame.payload.planes[0].data));
-  }
-  return views;
-}
-
 }  // namespace framelane::tensor

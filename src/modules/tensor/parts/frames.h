@@ -20,7 +20,4 @@ Frame make_tensor_frame(const Frame& from, Payload content,
 /// Throws Error E501 if the frame holds no tensors, or fewer bytes than they need.
 std::shared_ptr<const TensorSet> tensors_of(const FrameData& frame);
 
-/// A view of each of those tensors, in whichever memory the frame is.
-std::vector<kernel::TensorView> views_of(const FrameData& frame);
-
 }  // namespace framelane::tensor

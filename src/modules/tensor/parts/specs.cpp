@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cmath>
 #include <limits>
 #include <utility>
 
+#include "core/text.h"
 #include "framelane/diagnostic.h"
 
 namespace framelane::tensor {
@@ -173,8 +173,7 @@ size_t pack(std::span<TensorSpec> specs, size_t alignment) {
 std::string_view element_name(ElementType element) { return kNames[static_cast<size_t>(element)]; }
 
 std::optional<ElementType> parse_element(std::string_view name) {
-  std::string lower(name);
-  for (char& letter : lower) letter = std::tolower(static_cast<unsigned char>(letter));
+  std::string lower = lower_case(name);
   if (lower.starts_with("evxx_")) lower.erase(0, 5);
   for (size_t i = 0; i < kNames.size(); ++i) {
     if (lower == kNames[i] || lower == kLongNames[i]) return static_cast<ElementType>(i);

@@ -1,8 +1,8 @@
 #include "modules/tensor/read/npy_header.h"
 
 #include <algorithm>
-#include <charconv>
 
+#include "core/number_text.h"
 #include "core/text.h"
 #include "framelane/diagnostic.h"
 
@@ -55,9 +55,9 @@ std::optional<TensorSpec> parse_npy_header(std::string_view start) {
                 "Save numpy.ascontiguousarray of the array.");
   }
   for (const std::string_view digits : split_list(value_of(header, "'shape'", '(', ')'))) {
-    int64_t& extent = spec.shape.emplace_back();
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), extent);
-    if (error != std::errc{} || end != digits.end() || extent < 0) throw_damaged();
+    const std::optional<int64_t> extent = to_non_negative<int64_t>(digits);
+    if (!extent) throw_damaged();
+    spec.shape.push_back(*extent);
   }
   return spec;
 }

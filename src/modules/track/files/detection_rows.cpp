@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <climits>
 #include <cmath>
 
+#include "core/number_text.h"
 #include "core/text.h"
 
 namespace framelane::track_files {
@@ -53,14 +53,6 @@ std::string printable(std::string_view text) {
 
 }  // namespace
 
-std::optional<double> parse_number(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return value;
-}
-
 DetectionRows::DetectionRows(TextInput input, std::string name, RowRules rules)
     : input_(std::move(input)), name_(std::move(name)), rules_(rules) {}
 
@@ -99,7 +91,7 @@ void DetectionRows::split() {
 
 bool DetectionRows::is_header() const {
   const bool has_only_names = std::ranges::none_of(
-      fields_, [](std::string_view field) { return parse_number(field).has_value(); });
+      fields_, [](std::string_view field) { return to_signed<double>(field).has_value(); });
   if (!has_only_names || fields_.size() < kScore) return false;
   // Many tools export corners, which would be misread as sizes.
   const std::string width = lower_case(fields_[kWidth]);
@@ -133,7 +125,7 @@ void DetectionRows::check_columns() {
 }
 
 double DetectionRows::number(size_t column) const {
-  if (const std::optional<double> value = parse_number(fields_[column])) return *value;
+  if (const std::optional<double> value = to_signed<double>(fields_[column])) return *value;
   const bool has_comma = fields_[column].find(',') != std::string_view::npos;
   refuse_value(column, "E421", "a number", has_comma ? "Write decimals with a point." : kRowForm);
 }

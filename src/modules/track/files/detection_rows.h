@@ -22,9 +22,6 @@ struct RowRules {
   std::optional<int> keypoint_count;
 };
 
-/// The number that all of `text` spells, which may be NaN or infinite.
-std::optional<double> parse_number(std::string_view text);
-
 /// The rows of MOTChallenge text, in the order in which they stand.
 class DetectionRows {
  public:

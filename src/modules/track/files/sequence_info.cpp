@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "core/number_text.h"
 #include "core/text.h"
 #include "modules/track/files/detection_rows.h"
 
@@ -16,7 +17,7 @@ void read_values(const std::string& path, uint64_t max_frames, SequenceInfo& inf
     const std::vector<std::string_view> parts = split_list(*line, "=:");
     if (parts.size() != 2) continue;
     const auto within = [&](double least, double most) -> std::optional<double> {
-      const std::optional<double> value = parse_number(parts[1]);
+      const std::optional<double> value = to_signed<double>(parts[1]);
       if (value && *value >= least && *value <= most) return value;
       info.warnings.push_back(
           {.severity = Severity::Warning,

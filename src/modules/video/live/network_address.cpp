@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <optional>
 
+#include "core/number_text.h"
 #include "core/passwords.h"
 #include "core/text.h"
 #include "framelane/diagnostic.h"
@@ -24,20 +24,12 @@ constexpr size_t kLongestName = 120;
 bool is_alphanumeric(unsigned char letter) { return letter < 0x80 && std::isalnum(letter) != 0; }
 bool is_blank_or_control(unsigned char letter) { return letter <= ' ' || letter == 0x7F; }
 
-template <class Number>
-std::optional<Number> parse_whole(std::string_view digits, int base) {
-  Number number{};
-  const char* end = digits.data() + digits.size();
-  const auto [stop, problem] = std::from_chars(digits.data(), end, number, base);
-  return problem == std::errc() && stop == end ? std::optional(number) : std::nullopt;
-}
-
 /// A `%` that starts no escape stands for itself.
 std::string decoded(std::string_view text) {
   std::string result;
   for (size_t at = 0; at < text.size(); ++at) {
     const bool may_escape = text[at] == '%' && at + 2 < text.size();
-    const auto byte = may_escape ? parse_whole<uint8_t>(text.substr(at + 1, 2), 16) : std::nullopt;
+    const auto byte = may_escape ? to_number<uint8_t>(text.substr(at + 1, 2), 16) : std::nullopt;
     result += byte ? static_cast<char>(*byte) : text[at];
     at += byte ? 2 : 0;
   }
@@ -60,7 +52,7 @@ std::string_view authority_of(std::string_view location) {
 /// Whether it is a name or an address, perhaps with a port.
 bool is_host(std::string_view authority) {
   const size_t colon = authority.ends_with(']') ? kNone : authority.rfind(':');
-  if (colon != kNone && !parse_whole<uint16_t>(authority.substr(colon + 1), 10)) return false;
+  if (colon != kNone && !to_number<uint16_t>(authority.substr(colon + 1))) return false;
   const std::string_view host = authority.substr(0, colon);
   const std::string_view marks = host.starts_with('[') && host.ends_with(']') ? "[]:.%" : ".-_";
   return !host.empty() && std::ranges::all_of(host, [&](char letter) {

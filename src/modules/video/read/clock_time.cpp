@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <optional>
 
+#include "core/number_text.h"
 #include "framelane/diagnostic.h"
 
 namespace framelane::video {
@@ -20,10 +20,8 @@ std::optional<double> seconds_of(std::string_view text) {
   double total = 0;
   for (size_t start = 0; start <= text.size();) {
     const size_t end = std::min(text.find(':', start), text.size());
-    double part = 0;
-    const auto [stop, error] = std::from_chars(text.data() + start, text.data() + end, part);
-    const bool is_number = error == std::errc() && stop == text.data() + end;
-    if (!is_number || std::signbit(part) || (start > 0 && part >= 60)) return std::nullopt;
+    const double part = to_number<double>(text.substr(start, end - start)).value_or(-1);
+    if (std::signbit(part) || (start > 0 && part >= 60)) return std::nullopt;
     if (end < text.size() && part != std::floor(part)) return std::nullopt;
     total = total * 60 + part;
     start = end + 1;

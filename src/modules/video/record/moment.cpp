@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <ctime>
 
+#include "core/number_text.h"
 #include "core/text.h"
 #include "framelane/diagnostic.h"
 #include "modules/video/read/clock_time.h"
@@ -21,13 +21,6 @@ constexpr double kMostSeconds = 1e9;
 constexpr double kEarliestEpochMs = 1e12;
 constexpr double kLatestEpochMs = 8e12;
 
-std::optional<double> parse_unsigned(std::string_view text) {
-  double number = 0;
-  const auto [stop, problem] = std::from_chars(text.begin(), text.end(), number);
-  if (problem != std::errc() || stop != text.end() || !(number >= 0)) return std::nullopt;
-  return number;
-}
-
 /// In two parts, since a double is too coarse for nanoseconds since 1970.
 int64_t scaled(double number, int64_t unit_ns) {
   const double whole = std::floor(number);
@@ -41,7 +34,7 @@ std::optional<Moment> from_epoch_ms(double epoch_ms) {
 
 std::optional<Moment> parse_number(std::string_view text) {
   const bool is_signed = text.starts_with('+') || text.starts_with('-');
-  const std::optional<double> number = parse_unsigned(text.substr(is_signed ? 1 : 0));
+  const std::optional<double> number = to_non_negative<double>(text.substr(is_signed ? 1 : 0));
   if (!number) return std::nullopt;
   if (*number >= kMostSeconds) return is_signed ? std::nullopt : from_epoch_ms(*number);
   return Moment{is_signed ? Moment::Base::Present : Moment::Base::Start,
@@ -55,7 +48,7 @@ std::optional<Moment> parse_date(std::string text) {
   tm fields{.tm_isdst = -1};
   const char* rest = strptime(text.c_str(), "%Y-%m-%dT%H:%M", &fields);
   if (rest == nullptr || (*rest != ':' && *rest != '\0')) return std::nullopt;
-  const std::optional<double> seconds = *rest == ':' ? parse_unsigned(rest + 1) : 0;
+  const std::optional<double> seconds = *rest == ':' ? to_non_negative<double>(rest + 1) : 0;
   const int day = fields.tm_mday;
   const time_t minute = is_utc ? timegm(&fields) : mktime(&fields);
   if (!seconds || *seconds >= 60 || fields.tm_mday != day) return std::nullopt;

@@ -5,9 +5,10 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <charconv>
 #include <chrono>
 #include <ctime>
+
+#include "core/number_text.h"
 
 namespace framelane::video {
 namespace {
@@ -21,11 +22,7 @@ bool is_number(std::string_view text) {
   return !text.empty() && std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
 }
 
-int number_in(std::string_view digits) {
-  int number = 0;
-  std::from_chars(digits.begin(), digits.end(), number);
-  return number;
-}
+int number_in(std::string_view digits) { return to_number<int>(digits).value_or(0); }
 
 }  // namespace
 
@@ -46,12 +43,8 @@ bool is_hour_name(std::string_view name) {
 std::optional<int64_t> epoch_ms_in_name(std::string_view name) {
   if (!name.ends_with(kExtension)) return std::nullopt;
   name.remove_suffix(kExtension.size());
-  int64_t epoch_ms = 0;
-  if (!is_number(name) || std::from_chars(name.begin(), name.end(), epoch_ms).ec != std::errc() ||
-      epoch_ms > kLatestEpochMs) {
-    return std::nullopt;
-  }
-  return epoch_ms;
+  const std::optional<int64_t> epoch_ms = to_number<int64_t>(name);
+  return is_number(name) && epoch_ms <= kLatestEpochMs ? epoch_ms : std::nullopt;
 }
 
 bool is_filed_under(int64_t epoch_ms, std::string_view day, std::string_view hour) {

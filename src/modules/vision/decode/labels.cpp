@@ -3,13 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
-#include <filesystem>
-#include <fstream>
 #include <map>
 #include <optional>
 
 #include "core/home_folder.h"
+#include "core/number_text.h"
+#include "core/small_file.h"
 #include "core/text.h"
 #include "core/unicode.h"
 #include "framelane/diagnostic.h"
@@ -30,18 +29,11 @@ constexpr std::string_view kCoco =
     "potted plant,bed,dining table,toilet,tv,laptop,mouse,remote,keyboard,cell phone,microwave,"
     "oven,toaster,sink,refrigerator,book,clock,vase,scissors,teddy bear,hair drier,toothbrush";
 
-std::optional<int> number_in(std::string_view text, int base = 10) {
-  int number = 0;
-  const auto [end, problem] = std::from_chars(text.begin(), text.end(), number, base);
-  if (problem != std::errc() || end != text.end() || number < 0) return {};
-  return number;
-}
-
 /// Takes any `\uXXXX` escapes, which are UTF-16, from the start of `text`.
 std::optional<std::string> take_unicode_escapes(std::string_view& text) {
   std::string units = "\xFE\xFF";
   for (; text.starts_with("\\u") && text.size() >= 6; text.remove_prefix(6)) {
-    const std::optional<int> unit = number_in(text.substr(2, 4), 16);
+    const std::optional<int> unit = to_non_negative<int>(text.substr(2, 4), 16);
     if (!unit) break;
     units += {static_cast<char>(*unit >> 8), static_cast<char>(*unit)};
   }
@@ -103,15 +95,7 @@ Labels labels_in_file(const std::string& path) {
     return Error("E553", fmt::format("cannot read labels from '{}': {}", path, reason),
                  "Give a text file with one label a line, or 'coco'.");
   };
-  const std::string file = expand_home(path);
-  std::error_code problem;
-  const size_t size = std::filesystem::file_size(file, problem);
-  if (problem) throw refusal(problem.message());
-  if (size > kLargestFile) throw refusal("it is larger than 4 MiB");
-  std::string bytes(size, '\0');
-  if (!std::ifstream(file, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
-    throw refusal("it cannot be read");
-  }
+  const std::string bytes = read_small_file(expand_home(path), kLargestFile, refusal);
   const std::optional<std::string> text = to_utf8(bytes);
   if (!text || text->find('\0') != std::string::npos) throw refusal("it is not text");
   Labels labels = labels_in_lines(*text);
@@ -128,13 +112,13 @@ Labels labels_in_metadata(std::string_view text) {
   std::optional<int> key;
   for (size_t start = 0; (start = text.find_first_of("'\"")) != std::string_view::npos;) {
     for (const std::string_view word : split_list(text.substr(0, start), "{,:")) {
-      key = number_in(word);
+      key = to_non_negative<int>(word);
     }
     text.remove_prefix(start);
     std::optional<std::string> quoted = take_quoted(text);
     if (!quoted || by_key.size() == kMostClasses) return {};
     if (trimmed(text).starts_with(':')) {
-      key = number_in(*quoted);
+      key = to_non_negative<int>(*quoted);
     } else {
       by_key.emplace(key.value_or(by_key.size()), *std::move(quoted));
       key.reset();
@@ -155,7 +139,7 @@ std::vector<int> classes_named(std::string_view list, const Labels& labels, int 
       if (lower_case(labels[number]) == wanted) classes.push_back(number);
     }
     if (classes.size() > before) continue;
-    const std::optional<int> number = number_in(name);
+    const std::optional<int> number = to_non_negative<int>(name);
     if (!number || *number >= limit) {
       throw Error("E554", fmt::format("'classes' has '{}', which is no class of the model", name),
                   advice_on_classes(name, labels, limit));
