@@ -1,3 +1,4 @@
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
@@ -296,6 +297,14 @@ bool flush_standard_output() {
   return false;
 }
 
+/// The usual soft limit of 1,024 is too few for 512 videos, each with its reader and its writer.
+void allow_all_descriptors() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 /// Tearing CUDA down is slow and nothing depends on it, but leak checkers want to see it.
 bool wants_clean_exit() {
   return FRAMELANE_SANITIZED || std::getenv("FRAMELANE_CLEAN_EXIT") != nullptr;
@@ -309,6 +318,7 @@ int main(int argc, char** argv) {
   // A closed pipe and a file size limit come back as errors from write().
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  allow_all_descriptors();
   ExitStatus status = run_guarded(argc, argv);
   if (!flush_standard_output()) status = ExitStatus::Failed;
   release_stray_output();
