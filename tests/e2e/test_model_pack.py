@@ -97,6 +97,13 @@ def test_a_pack_runs(run, members, tmp_path, form):
     assert set(tmp_path.rglob("*")) - before == {tmp_path / "out.jsonl"}
 
 
+def test_a_pack_runs_on_each_device(framelane, members, tmp_path, device):
+    (tmp_path / "pack").write_bytes(tar(members))
+    line = "FileReader path=picture.png ! ModelPack path=pack ! FileWriter path=out.jsonl"
+    assert "warning" not in framelane("run", line, "--device", device, cwd=tmp_path).stderr
+    sima.assert_planted((tmp_path / "out.jsonl").read_text())
+
+
 def test_a_manifest_does_not_replace_an_archives_model(run, framelane, members, tmp_path):
     (tmp_path / "pack").write_bytes(tar(members))
     line = "FileReader path=picture.png ! ModelPack path=pack ! StatSink"

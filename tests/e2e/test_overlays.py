@@ -364,11 +364,12 @@ def test_a_video_keeps_its_sound(studio):
 
 @pytest.mark.parametrize("bins", [1, 7, 8, 256])
 def test_histograms_are_opencvs(studio, bins):
+    calculate = f"CalcHistogramCV device={studio.device} bins={bins}"
     base = studio.save("in.png", noise(261, 301, 3) // 2 + np.asarray(picture(301, 261)) // 2)
     mask = studio.save("mask.png", (noise(261, 301) > 200).astype(np.uint8))
     for steps, channel, within in [
-        (f"CalcHistogramCV bins={bins}", 0, None),
-        (f"Convert format=bgr ! CalcHistogramCV bins={bins} maskImgPath=mask.png", 2, mask),
+        (calculate, 0, None),
+        (f"Convert format=bgr ! {calculate} maskImgPath=mask.png", 2, mask),
         (f"Convert format=rgb48 ! Histogram bins={bins} channel=green mask=mask.png", 1, mask),
     ]:
         counts = cv2.calcHist([base], [channel], within, [bins], [0, 256]).ravel()

@@ -119,16 +119,16 @@ def test_every_spelling_reads_a_dump_alike(output, tmp_path, config, element):
     np.testing.assert_allclose(np.frombuffer(floats, np.float32), dequantised(heads), rtol=1e-6)
 
 
-def test_detessellate_starts_at_the_offset(output, tmp_path):
+def test_detessellate_starts_at_the_offset(output, tmp_path, device):
     heads = random_heads()
     (tmp_path / "dump.bin").write_bytes(b"junk!" + sima.head_buffer(heads))
     shapes = {key: value for key, value in HEADS.items() if not key.startswith("dq_")}
     write_json(tmp_path / "stage.json", {"de_tess": shapes, "buffers": {"input": [{"offset": 5}]}})
-    dense = output("FileReader path=dump.bin ! detessellate config=stage.json")
+    dense = output("FileReader path=dump.bin ! detessellate config=stage.json", device)
     assert dense == b"".join(head.tobytes() for head in heads)
 
 
-def test_quantize_quanttess_and_slicedequant(output, tmp_path):
+def test_quantize_quanttess_and_slicedequant(output, tmp_path, device):
     floats = np.random.default_rng(3).normal(0, 5, (3, 5, 16)).astype(np.float32)
     floats.tofile(tmp_path / "floats.raw")
     integers = sima.quantised(floats, 9.5, 4)
@@ -139,11 +139,11 @@ def test_quantize_quanttess_and_slicedequant(output, tmp_path):
     section = shape | {"output_depth": 7, "q_scale": [2], "q_zp": [1]}
     write_json(tmp_path / "sd.json", {"slice_dequant": section})
     source = "TensorReader path=floats.raw shape=1,3,5,16 dtype=fp32"
-    assert output(f"{source} ! quantize config=q.json") == integers.tobytes()
-    tiled = output("FileReader path=floats.raw ! simaaiprocesscvu config=qt.json")
+    assert output(f"{source} ! quantize config=q.json", device) == integers.tobytes()
+    tiled = output("FileReader path=floats.raw ! simaaiprocesscvu config=qt.json", device)
     assert tiled == sima.tessellated(integers, 2, 4, 3, blocks=False)
     integers.tofile(tmp_path / "integers.raw")
-    sliced = output("FileReader path=integers.raw ! slicedequant config=sd.json")
+    sliced = output("FileReader path=integers.raw ! slicedequant config=sd.json", device)
     assert sliced == ((integers[:, :, :7].astype(np.float32) - 1) / 2).tobytes()
 
 
