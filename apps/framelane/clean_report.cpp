@@ -1,10 +1,8 @@
 #include "clean_report.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <cerrno>
-#include <cstring>
+#include <cstdio>
 #include <fstream>
 #include <functional>
 #include <nlohmann/json.hpp>
@@ -96,27 +94,28 @@ void for_each_page(const std::filesystem::path& findings,
   for (std::string line; std::getline(file, line);) visit(Page(line));
 }
 
-void write_flagged(const std::filesystem::path& findings, std::ostream& html) {
+void write_flagged(const std::filesystem::path& findings, OutputFile& html) {
   uint64_t pages = 0;
   uint64_t flagged = 0;
   for_each_page(findings, [&](const Page& page) {
     ++pages;
     if (!page.is_flagged()) return;
-    if (flagged++ == 0) html << "<h2>Flagged</h2>\n<ul>\n";
-    html << fmt::format("<li><a href=\"#frame-{}\">{}</a>: {}\n", page.frame(),
-                        escaped(page.name()), page.ink_lost());
+    if (flagged++ == 0) html.write("<h2>Flagged</h2>\n<ul>\n");
+    html.write(fmt::format("<li><a href=\"#frame-{}\">{}</a>: {}\n", page.frame(),
+                           escaped(page.name()), page.ink_lost()));
     log(Severity::Warning, fmt::format("flagged: {}: {}", page.name(), page.ink_lost()));
   });
-  if (flagged > 0) html << "</ul>\n";
-  html << fmt::format("<p>Pages cleaned: {}. Flagged for losing ink: {}.</p>\n", pages, flagged);
+  if (flagged > 0) html.write("</ul>\n");
+  html.write(
+      fmt::format("<p>Pages cleaned: {}. Flagged for losing ink: {}.</p>\n", pages, flagged));
 }
 
-void write_messages(const Diagnostics& diagnostics, std::ostream& html) {
+void write_messages(const Diagnostics& diagnostics, OutputFile& html) {
   bool is_first = true;
   for (const Diagnostic& diagnostic : diagnostics) {
     if (diagnostic.code == CleanReport::kFlaggedCode) continue;
-    if (std::exchange(is_first, false)) html << "<h2>Errors and warnings</h2>\n";
-    html << "<p>" << escaped(to_string(diagnostic)) << "</p>\n";
+    if (std::exchange(is_first, false)) html.write("<h2>Errors and warnings</h2>\n");
+    html.write("<p>" + escaped(to_string(diagnostic)) + "</p>\n");
   }
 }
 
@@ -134,19 +133,14 @@ void CleanReport::prepare(const Plan& plan) const {
 }
 
 void CleanReport::finish(const RunReport& run) const {
-  const std::filesystem::path draft = folder_ / fmt::format(".report-{}.html", getpid());
-  std::ofstream html(draft);
-  html << kHead;
-  write_flagged(findings_path(), html);
-  write_messages(run.diagnostics, html);
-  html << "<h2>Pages</h2>\n";
-  for_each_page(findings_path(), [&](const Page& page) { html << page.figure(); });
-  html << "</html>\n";
-  html.close();
-  if (html && std::rename(draft.c_str(), page_path().c_str()) == 0) return;
-  const std::string reason = std::strerror(errno);
-  std::remove(draft.c_str());
-  throw Error("E614", fmt::format("cannot write '{}': {}", page_path().string(), reason));
+  write_report_file(page_path(), [&](OutputFile& html) {
+    html.write(kHead);
+    write_flagged(findings_path(), html);
+    write_messages(run.diagnostics, html);
+    html.write("<h2>Pages</h2>\n");
+    for_each_page(findings_path(), [&](const Page& page) { html.write(page.figure()); });
+    html.write("</html>\n");
+  });
 }
 
 }  // namespace framelane::cli

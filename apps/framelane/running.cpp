@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
 #include <filesystem>
 
 #include "control_input.h"
@@ -116,11 +115,15 @@ void prepare_report_file(std::string_view flag, const std::string& path, const P
   if (path.empty() || path == "-") return;
   if (is_input_file(path, plan)) throw overwrites_input(flag, path);
   std::error_code error;
-  const std::filesystem::path folder = std::filesystem::absolute(path, error).parent_path();
-  std::filesystem::create_directories(folder, error);
-  const bool exists = access(path.c_str(), F_OK) == 0;
-  if (!error && access(exists ? path.c_str() : folder.c_str(), W_OK) != 0) {
-    error.assign(errno, std::generic_category());
+  const auto check_writable = [&error](const std::filesystem::path& place) {
+    if (!error && access(place.c_str(), W_OK) != 0) error.assign(errno, std::generic_category());
+  };
+  const std::filesystem::path file = std::filesystem::absolute(path, error);
+  std::filesystem::create_directories(file.parent_path(), error);
+  if (access(path.c_str(), F_OK) == 0) check_writable(file);
+  // A file is replaced, which takes the folder that it really lies in.
+  if (!error && !is_stream(path)) {
+    check_writable(std::filesystem::weakly_canonical(file, error).parent_path());
   }
   if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
     error = std::make_error_code(std::errc::is_a_directory);
@@ -129,14 +132,17 @@ void prepare_report_file(std::string_view flag, const std::string& path, const P
     throw UsageError(fmt::format("{}: cannot write '{}': {}", flag, path, error.message()));
 }
 
+void write_report_file(const std::string& path, const std::function<void(OutputFile&)>& fill) try {
+  const auto file = OutputFile::open(path, {});
+  fill(*file);
+  file->commit();
+} catch (const Error& error) {
+  throw Error(error.diagnostic().code, error.diagnostic().message);  // Its advice is for modules.
+}
+
 void write_stats(const RunReport& report, const std::string& path) {
   if (path == "-") return print_line(to_json(report));
-  if (std::FILE* file = std::fopen(path.c_str(), "w")) {
-    print_line(to_json(report), file);
-    const bool written = std::ferror(file) == 0;
-    if (std::fclose(file) == 0 && written) return;
-  }
-  throw Error("E614", fmt::format("cannot write '{}': {}", path, std::strerror(errno)));
+  write_report_file(path, [&](OutputFile& file) { file.write(to_json(report) + '\n'); });
 }
 
 RunReport run_watched(Pipeline& pipeline, SignalWatcher& signals, bool show_progress) {

@@ -1,10 +1,12 @@
 // Running a pipeline as a command: signals, the progress bar, the summary and report files.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
 #include "commands.h"
+#include "core/output_file.h"
 #include "framelane/pipeline.h"
 #include "signal_watcher.h"
 
@@ -27,6 +29,8 @@ RunReport run_watched(Pipeline& pipeline, SignalWatcher& signals, bool show_prog
 bool shows_progress(const RunArguments& arguments);
 /// Gives the table, the summary and the statistics that `arguments` ask for.
 ExitStatus conclude(const RunReport& report, const RunArguments& arguments);
+/// The file appears whole or not at all. Throws Error if it cannot be written.
+void write_report_file(const std::string& path, const std::function<void(OutputFile&)>& fill);
 /// `-` is standard output.
 void write_stats(const RunReport& report, const std::string& path);
 

@@ -1,7 +1,7 @@
 add_library(framelane-core SHARED
   cuda_loader.cpp derivation.cpp detections.cpp diagnostic.cpp dma_access.cpp dma_pool.cpp
   family_index.cpp format.cpp frame.cpp frame_port.cpp input_selection.cpp temporary_files.cpp
-  file_stamp.cpp
+  file_stamp.cpp output_file.cpp
   image_chain.cpp log.cpp manifest.cpp memory.cpp module_query.cpp number_list.cpp
   optimisations.cpp passwords.cpp pixel_format.cpp pixel_format_list.cpp
   properties.cpp records.cpp registry.cpp schema.cpp

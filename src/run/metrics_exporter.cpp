@@ -1,16 +1,14 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <condition_variable>
-#include <cstdio>
 #include <filesystem>
 #include <mutex>
-#include <random>
 #include <thread>
 #include <tuple>
 #include <utility>
 
+#include "core/output_file.h"
 #include "framelane/log.h"
 #include "framelane/metrics.h"
 #include "plan/input_files.h"
@@ -59,18 +57,13 @@ fs::path prepare_file(const std::string& name, const Plan& plan) {
   return file;
 }
 
-/// The draft's name does not end in .prom, so node_exporter passes it over. It is random, since
-/// processes in different containers may share a folder and a process id.
-void replace_file(const fs::path& file, std::string_view text) {
-  const fs::path draft =
-      file.parent_path() / fmt::format(".framelane-{:08x}.tmp", std::random_device()());
-  std::FILE* stream = std::fopen(draft.c_str(), "wxe");
-  if (stream == nullptr) throw cannot_write(file, std::generic_category().message(errno));
-  const bool is_whole = std::fwrite(text.data(), 1, text.size(), stream) == text.size();
-  if (std::fclose(stream) == 0 && is_whole && std::rename(draft.c_str(), file.c_str()) == 0) return;
-  const std::string reason = std::generic_category().message(errno);
-  unlink(draft.c_str());
-  throw cannot_write(file, reason);
+void replace_file(const fs::path& path, std::string_view text) try {
+  const auto file = OutputFile::open(path, {.makes_folders = false});
+  file->write(text);
+  file->commit();
+} catch (const Error& error) {
+  throw Error("E935", "the metrics are not saved: " + error.diagnostic().message,
+              "Choose a folder that you may write to, and that has room.");
 }
 
 void warn_of(const Error& error) {

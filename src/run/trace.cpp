@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cerrno>
-#include <cstring>
 #include <utility>
 
 #include "core/json_dump.h"
@@ -11,25 +9,25 @@
 namespace framelane::run {
 namespace {
 
-[[noreturn]] void fail(const std::string& path) {
-  throw Error("E904", fmt::format("cannot write the trace to '{}': {}", path, std::strerror(errno)),
-              "choose a writable place with free space");
+constexpr size_t kChunkBytes = size_t{64} << 10;
+constexpr std::string_view kHead = R"({"traceEvents": [
+{"ph":"M","pid":1,"name":"process_name","args":{"name":"host"}},
+{"ph":"M","pid":2,"name":"process_name","args":{"name":"device"}})";
+
+Error no_trace(const Error& cause) {
+  return {"E904", "there is no trace: " + cause.diagnostic().message,
+          "choose a writable place with free space"};
 }
 
 }  // namespace
 
-Trace::Trace(std::string path, const Plan& plan)
-    : path_(std::move(path)), file_(std::fopen(path_.c_str(), "we")) {
-  if (file_ == nullptr) fail(path_);
+Trace::Trace(const std::string& path, const Plan& plan) : unwritten_(kHead) {
   for (const PlanStep& step : plan.steps) quoted_ids_.push_back(dump_json(step.id));
-  std::fputs(R"({"traceEvents": [
-{"ph":"M","pid":1,"name":"process_name","args":{"name":"host"}},
-{"ph":"M","pid":2,"name":"process_name","args":{"name":"device"}})",
-             file_);
-}
-
-Trace::~Trace() {
-  if (file_ != nullptr) std::fclose(file_);
+  try {
+    file_ = OutputFile::open(path, {.makes_folders = false});
+  } catch (const Error& error) {
+    throw no_trace(error);
+  }
 }
 
 void Trace::host_span(size_t plan_step, Clock::time_point start, Clock::time_point end,
@@ -56,15 +54,34 @@ void Trace::device_span(size_t plan_step, int stream, Clock::time_point start,
 }
 
 void Trace::close() {
-  std::fputs("\n]}\n", file_);
-  const bool failed = std::ferror(file_) != 0;
-  if (std::fclose(std::exchange(file_, nullptr)) != 0 || failed) fail(path_);
+  unwritten_ += "\n]}\n";
+  flush();
+  if (failure_) throw Error(*failure_);
+  try {
+    file_->commit();
+  } catch (const Error& error) {
+    throw no_trace(error);
+  }
 }
 
 double Trace::microseconds(Clock::time_point time) const {
   return std::chrono::duration<double, std::micro>(time - origin_).count();
 }
 
-void Trace::write(const std::string& events) { std::fprintf(file_, ",\n%s", events.c_str()); }
+void Trace::write(const std::string& events) {
+  unwritten_.append(",\n").append(events);
+  if (unwritten_.size() >= kChunkBytes) flush();
+}
+
+/// A trace that fails gives its room back, and the run goes on.
+void Trace::flush() {
+  try {
+    if (file_) file_->write(unwritten_);
+  } catch (const Error& error) {
+    failure_ = no_trace(error);
+    file_.reset();
+  }
+  unwritten_.clear();
+}
 
 }  // namespace framelane::run

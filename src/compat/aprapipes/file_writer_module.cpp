@@ -4,18 +4,16 @@
 #include <utility>
 
 #include "compat/aprapipes/index_pattern.h"
+#include "core/output_file.h"
 #include "core/property_specs.h"
 #include "framelane/module.h"
 #include "framelane/record_text.h"
 #include "modules/io/name_claims.h"
-#include "modules/io/output_file.h"
 #include "modules/io/record_json.h"
 #include "modules/io/write_steps.h"
 
 namespace framelane::aprapipes {
 namespace {
-
-using io::OutputFile;
 
 /// Records are written as text, because their bytes mean nothing without their layout. A histogram
 /// is plain floats, as ApraPipes' Array is.
@@ -50,7 +48,7 @@ class NumberStep final : public Step {
  private:
   /// Two writers with one pattern would clash at every frame.
   void claim(const std::string& path) try {
-    if (!io::is_stream(path)) claims_->claim(path);
+    if (!is_stream(path)) claims_->claim(path);
   } catch (const Error& error) {
     throw FatalError(error.diagnostic().code, error.diagnostic().message,
                      "Give each writer a name of its own.");
@@ -64,7 +62,7 @@ class NumberStep final : public Step {
 /// Each frame makes a whole file. Without an index it replaces the last, so order matters.
 class ReplaceStep final : public Step {
  public:
-  ReplaceStep(IndexPattern pattern, io::OverwritePolicy policy)
+  ReplaceStep(IndexPattern pattern, OverwritePolicy policy)
       : pattern_(std::move(pattern)), policy_(std::move(policy)) {}
 
   StepTraits traits() const override {
@@ -79,13 +77,13 @@ class ReplaceStep final : public Step {
 
  private:
   const IndexPattern pattern_;
-  const io::OverwritePolicy policy_;
+  const OverwritePolicy policy_;
 };
 
 /// Blocking, because the file may be a pipe.
 class AppendStep final : public Step {
  public:
-  AppendStep(std::string path, io::OverwritePolicy policy)
+  AppendStep(std::string path, OverwritePolicy policy)
       : path_(std::move(path)), policy_(std::move(policy)) {}
 
   StepTraits traits() const override { return {.kind = StepKind::Blocking}; }
@@ -103,7 +101,7 @@ class AppendStep final : public Step {
 
  private:
   const std::string path_;
-  const io::OverwritePolicy policy_;
+  const OverwritePolicy policy_;
   std::unique_ptr<OutputFile> file_;
 };
 
@@ -123,11 +121,11 @@ void configure(const Properties& properties, Pins& /*pins*/) {
 
 Stages create(const StepSetup& setup) {
   const IndexPattern pattern = pattern_of(setup.properties);
-  io::OverwritePolicy policy;
+  OverwritePolicy policy;
   if (!setup.properties.flag("overwrite_inputs")) policy.is_protected = setup.is_input_file;
   Stages stages = make_stages(std::make_unique<NumberStep>(pattern));
   const std::string first = pattern.path_for(0);
-  if (setup.properties.flag("append") || (!pattern.has_index() && io::is_stream(first))) {
+  if (setup.properties.flag("append") || (!pattern.has_index() && is_stream(first))) {
     stages.push_back(std::make_unique<AppendStep>(first, policy));
   } else {
     stages.push_back(std::make_unique<ReplaceStep>(pattern, policy));

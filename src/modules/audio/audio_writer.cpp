@@ -17,7 +17,7 @@ constexpr io::OutputFormat kWav{"wav", "wav", {FrameKind::Audio}, "", true};
 
 io::OutputTarget target_of(const Properties& properties) {
   const std::string path = io::output_template(properties);
-  if (!lower_case(path).ends_with(".wav") && !path.ends_with("{ext}") && !io::is_stream(path)) {
+  if (!lower_case(path).ends_with(".wav") && !path.ends_with("{ext}") && !is_stream(path)) {
     throw Error("E610", fmt::format("'{}' does not end in .wav", path),
                 "End it with .wav or, for a folder, /. FileWriter writes bare samples as .raw.");
   }
@@ -89,7 +89,7 @@ class WriteStep final : public StreamStep<Output> {
     output.stream = first.info.stream;
     marker_.file_begun(output.stream, path);
     claims_->claim(path);
-    if (auto file = io::OutputFile::open(path, policy_)) {
+    if (auto file = OutputFile::open(path, policy_)) {
       output.file = std::make_unique<WavFile>(std::move(file), shape,
                                               [this] { return context_->stop_requested(); });
     }
@@ -104,7 +104,7 @@ class WriteStep final : public StreamStep<Output> {
 
   const Properties properties_;
   const io::OutputTarget target_;
-  const io::OverwritePolicy policy_;
+  const OverwritePolicy policy_;
   io::StreamMarker marker_;
   std::shared_ptr<io::NameClaims> claims_ = io::NameClaims::for_new_writer();
   StepContext* context_ = nullptr;  // Of the call in progress.

@@ -4,7 +4,7 @@
 
 namespace framelane::audio {
 
-WavFile::WavFile(std::unique_ptr<io::OutputFile> file, const SoundShape& shape,
+WavFile::WavFile(std::unique_ptr<OutputFile> file, const SoundShape& shape,
                  std::function<bool()> should_give_up)
     : file_(std::move(file)), io_(file_->descriptor(), std::move(should_give_up)) {
   video::forget_complaint();

@@ -4,8 +4,8 @@ extern "C" {
 #include <libavformat/avformat.h>
 }
 
+#include "core/output_file.h"
 #include "modules/audio/sound.h"
-#include "modules/io/output_file.h"
 #include "modules/video/write/descriptor_io.h"
 
 namespace framelane::audio {
@@ -14,7 +14,7 @@ namespace framelane::audio {
 class WavFile {
  public:
   /// The element is I16, I32 or F32. `should_give_up` ends a wait for a full pipe.
-  WavFile(std::unique_ptr<io::OutputFile> file, const SoundShape& shape,
+  WavFile(std::unique_ptr<OutputFile> file, const SoundShape& shape,
           std::function<bool()> should_give_up);
 
   void write(const Payload& samples);
@@ -24,7 +24,7 @@ class WavFile {
  private:
   void check(int status) const;
 
-  std::unique_ptr<io::OutputFile> file_;
+  std::unique_ptr<OutputFile> file_;
   video::DescriptorIo io_;
   std::unique_ptr<AVFormatContext, void (*)(AVFormatContext*)> muxer_{nullptr,
                                                                       avformat_free_context};

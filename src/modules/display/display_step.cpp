@@ -245,7 +245,7 @@ class DisplayStep final : public InteractiveStep {
   Playback playback_;
   RunControl control_;
   std::optional<io::PathTemplate> save_;
-  const io::OverwritePolicy policy_;
+  const OverwritePolicy policy_;
   const std::shared_ptr<io::NameClaims> claims_ = io::NameClaims::for_new_writer();
   const Clock::time_point made_at_ = Clock::now();
   Clock::time_point polled_at_ = made_at_;

@@ -29,9 +29,9 @@ std::string encode_png(const render::Screenshot& picture) {
 }  // namespace
 
 void save_picture(const render::Screenshot& picture, const std::string& path,
-                  const io::OverwritePolicy& policy) {
+                  const OverwritePolicy& policy) {
   const std::string bytes = encode_png(picture);
-  const std::unique_ptr<io::OutputFile> file = io::OutputFile::open(path, policy);
+  const std::unique_ptr<OutputFile> file = OutputFile::open(path, policy);
   file->write(bytes);
   file->commit();
 }
@@ -41,7 +41,7 @@ std::string save_under_new_name(const render::Screenshot& picture, const std::st
     std::string path = fmt::format("{}-{:03}.png", stem, number);
     std::error_code ignored;
     if (std::filesystem::exists(std::filesystem::symlink_status(path, ignored))) continue;
-    save_picture(picture, path, {.exists = io::IfExists::Fail});
+    save_picture(picture, path, {.exists = IfExists::Fail});
     return path;
   }
 }

@@ -3,13 +3,13 @@
 
 #include <string>
 
-#include "modules/io/output_file.h"
+#include "core/output_file.h"
 #include "render/video_renderer.h"
 
 namespace framelane::display {
 
 void save_picture(const render::Screenshot& picture, const std::string& path,
-                  const io::OverwritePolicy& policy);
+                  const OverwritePolicy& policy);
 
 /// Under the first of `stem-001.png`, `stem-002.png`, ... that is free, which it returns.
 std::string save_under_new_name(const render::Screenshot& picture, const std::string& stem);

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "core/output_file.h"
 #include "core/text.h"
-#include "modules/io/output_file.h"
 
 namespace framelane::document {
 namespace {
@@ -77,7 +77,7 @@ std::string DocumentTarget::guess_path(const FrameData& frame, const FrameInfo& 
 }
 
 bool DocumentTarget::is_stream() const {
-  return is_one_file() && io::is_stream(path_.expand({}, ""));
+  return is_one_file() && framelane::is_stream(path_.expand({}, ""));
 }
 
 }  // namespace framelane::document

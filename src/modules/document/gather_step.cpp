@@ -19,7 +19,7 @@ using Fate = GatheredPage::Fate;
 /// A PDF or TIFF file in the making.
 struct Output {
   DocumentKind kind = DocumentKind::Pdf;
-  std::unique_ptr<io::OutputFile> file;
+  std::unique_ptr<OutputFile> file;
   Spool spool;
   std::vector<Extent> pictures;  ///< Its pages, unless it is an input PDF with changes.
 };
@@ -84,7 +84,7 @@ void write_pictures(Output& output) {
 
 class GatherStep final : public Step {
  public:
-  GatherStep(DocumentTarget target, io::OverwritePolicy policy)
+  GatherStep(DocumentTarget target, OverwritePolicy policy)
       : target_(std::move(target)), policy_(std::move(policy)) {}
 
   StepTraits traits() const override { return {.kind = StepKind::Serial, .takes_opaque = true}; }
@@ -148,7 +148,7 @@ class GatherStep final : public Step {
                   "Set text_pages=render on the reader, or write PDF or TIFF.");
     }
     if (const auto file = open_file(target_.image_path(frame, document), context)) {
-      file->write(io::as_text(frame.payload.bytes()));
+      file->write(as_text(frame.payload.bytes()));
       file->commit();
     }
   }
@@ -178,9 +178,9 @@ class GatherStep final : public Step {
     return file ? std::make_shared<Output>(Output{kind, std::move(file)}) : nullptr;
   }
 
-  std::unique_ptr<io::OutputFile> open_file(const std::string& path, StepContext& context) {
+  std::unique_ptr<OutputFile> open_file(const std::string& path, StepContext& context) {
     claims_->claim(path);
-    auto file = io::OutputFile::open(path, policy_);
+    auto file = OutputFile::open(path, policy_);
     if (!file) context.count_named("skipped", 1);
     return file;
   }
@@ -211,7 +211,7 @@ class GatherStep final : public Step {
   }
 
   DocumentTarget target_;
-  io::OverwritePolicy policy_;
+  OverwritePolicy policy_;
   std::shared_ptr<io::NameClaims> claims_ = io::NameClaims::for_new_writer();
   std::map<uint32_t, OpenDocument> open_;  // By stream.
   std::shared_ptr<Output> common_;         // The file that documents share; written at the end.
@@ -220,7 +220,7 @@ class GatherStep final : public Step {
 
 }  // namespace
 
-std::unique_ptr<Step> make_gather_step(DocumentTarget target, io::OverwritePolicy policy) {
+std::unique_ptr<Step> make_gather_step(DocumentTarget target, OverwritePolicy policy) {
   return std::make_unique<GatherStep>(std::move(target), std::move(policy));
 }
 

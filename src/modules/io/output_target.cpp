@@ -6,10 +6,10 @@
 #include <array>
 #include <filesystem>
 
+#include "core/output_file.h"
 #include "core/text.h"
 #include "framelane/record_text.h"
 #include "modules/io/image_header.h"
-#include "modules/io/output_file.h"
 #include "modules/io/paths.h"
 #include "modules/io/record_json.h"
 
@@ -140,7 +140,7 @@ OutputTarget::OutputTarget(const Properties& properties, const OutputFormat& for
 OutputTarget::OutputTarget(const std::string& path, const Properties& properties,
                            const OutputFormat* format)
     : path_(path),
-      is_stream_(!path_.has_placeholder() && io::is_stream(path_.expand({}, ""))),
+      is_stream_(!path_.has_placeholder() && framelane::is_stream(path_.expand({}, ""))),
       format_(format != nullptr ? format : choose_format(path, properties, is_stream_)),
       sequence_path_(format_->gathers ? path : numbered_if_folder(path, properties, 6)) {}
 

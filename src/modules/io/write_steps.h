@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/output_file.h"
 #include "framelane/step.h"
-#include "modules/io/output_file.h"
 #include "modules/io/output_target.h"
 
 namespace framelane::io {

@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "core/output_file.h"
 #include "framelane/schema.h"
-#include "modules/io/output_file.h"
 #include "modules/io/output_target.h"
 
 namespace framelane::io {

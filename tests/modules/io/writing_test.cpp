@@ -4,10 +4,10 @@
 #include <cstring>
 #include <set>
 
+#include "core/output_file.h"
 #include "framelane/detections.h"
 #include "framelane/registry.h"
 #include "modules/io/files.h"
-#include "modules/io/output_file.h"
 #include "modules/io/path_template.h"
 #include "modules/io/record_json.h"
 #include "support/recording_context.h"

@@ -7,9 +7,9 @@
 #include <cstdlib>
 #include <random>
 
+#include "core/output_file.h"
 #include "framelane/registry.h"
 #include "live_packets.h"
-#include "modules/io/output_file.h"
 #include "modules/video/av/packet_times.h"
 #include "modules/video/live/wall_clock.h"
 #include "modules/video/record/player.h"
@@ -238,7 +238,7 @@ TEST(RecordingClock, PicturesWithNoTimesGoByTheRate) {
 
 TEST(Recorder, OutlivesTheRemovalOfItsEmptyFolder) {
   const testing::TempFolder folder;
-  const auto file = io::OutputFile::open(folder / "day/hour/1.mp4", {});
+  const auto file = OutputFile::open(folder / "day/hour/1.mp4", {});
   std::error_code is_not_empty;
   std::filesystem::remove(folder / "day/hour", is_not_empty);
   file->commit();

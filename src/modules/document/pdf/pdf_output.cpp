@@ -12,11 +12,11 @@ namespace {
 /// Collects qpdf's many small writes.
 class FileSink final : public ::Pipeline {
  public:
-  explicit FileSink(io::OutputFile& file) : ::Pipeline("output", nullptr), file_(file) {}
+  explicit FileSink(OutputFile& file) : ::Pipeline("output", nullptr), file_(file) {}
 
   void write(const unsigned char* data, size_t size) override {
     constexpr size_t kChunkBytes = size_t{256} << 10;
-    chunk_ += io::as_text({data, size});
+    chunk_ += as_text({data, size});
     if (chunk_.size() >= kChunkBytes) flush();
   }
   /// qpdf calls this from destructors, where nothing may throw.
@@ -27,11 +27,11 @@ class FileSink final : public ::Pipeline {
   }
 
  private:
-  io::OutputFile& file_;
+  OutputFile& file_;
   std::string chunk_;
 };
 
-void write(QPDF& pdf, const SpooledImages& images, io::OutputFile& file) {
+void write(QPDF& pdf, const SpooledImages& images, OutputFile& file) {
   FileSink sink(file);
   QPDFWriter writer(pdf);
   writer.setOutputPipeline(&sink);
@@ -66,7 +66,7 @@ void add_page(QPDF& pdf, const PageImage& image) {
 
 }  // namespace
 
-void write_new_pdf(std::span<const Extent> pictures, const Spool& spool, io::OutputFile& file) {
+void write_new_pdf(std::span<const Extent> pictures, const Spool& spool, OutputFile& file) {
   QPDF pdf;
   pdf.emptyPDF();
   SpooledImages images(pdf, spool);
@@ -75,7 +75,7 @@ void write_new_pdf(std::span<const Extent> pictures, const Spool& spool, io::Out
 }
 
 Diagnostics write_edited_pdf(const PdfDocument& original, std::span<const GatheredPage> pages,
-                             const Spool& spool, io::OutputFile& file) {
+                             const Spool& spool, OutputFile& file) {
   return with_qpdf([&] {
     const std::unique_ptr<QPDF> objects = original.take_objects();
     QPDF& pdf = *objects;

@@ -4,7 +4,7 @@
 
 #include <qpdf/Pipeline.hh>
 
-#include "modules/io/output_file.h"
+#include "core/output_file.h"
 
 namespace framelane::document {
 
@@ -34,7 +34,7 @@ Object SpooledImages::color_space(const PdfPicture& picture) {
   }
   const auto [space, is_new] = spaces_by_profile_.try_emplace(picture.profile);
   if (!is_new) return space->second;
-  Object profile = pdf_.newStream(std::string(io::as_text(picture.profile)));
+  Object profile = pdf_.newStream(std::string(as_text(picture.profile)));
   profile.getDict().replaceKey("/N", Object::newInteger(picture.components));
   if (picture.profile_is_deflated) {
     profile.getDict().replaceKey("/Filter", Object::newName("/FlateDecode"));

@@ -25,15 +25,15 @@ void join_pages(std::span<const Extent> pictures, const Spool& spool, const Spoo
 
 }  // namespace
 
-void write_tiff(std::span<const Extent> pictures, const Spool& spool, io::OutputFile& file) {
-  if (pictures.size() == 1) return file.write(io::as_text(spool.read(pictures[0])));
+void write_tiff(std::span<const Extent> pictures, const Spool& spool, OutputFile& file) {
+  if (pictures.size() == 1) return file.write(as_text(spool.read(pictures[0])));
   // libtiff goes back in the file, which a pipe would not allow.
   const Spool joined;
   join_pages(pictures, spool, joined);
   constexpr uint64_t kChunkBytes = uint64_t{1} << 20;
   const uint64_t size = joined.size();
   for (uint64_t offset = 0; offset < size; offset += kChunkBytes) {
-    file.write(io::as_text(joined.read({offset, std::min(kChunkBytes, size - offset)})));
+    file.write(as_text(joined.read({offset, std::min(kChunkBytes, size - offset)})));
   }
 }
 

@@ -70,7 +70,7 @@ const io::OutputFormat& format_of(const Properties& properties) {
       if (lower_case(path).ends_with('.' + std::string(extension))) return format;
     }
   }
-  if (path.ends_with("{ext}") || io::is_stream(path)) return kJsonLines;
+  if (path.ends_with("{ext}") || is_stream(path)) return kJsonLines;
   throw Error("E610", fmt::format("'{}' does not end in the extension of a known format", path),
               "End it with .txt for MOTChallenge or .jsonl for JSON Lines, or set format.");
 }

@@ -129,8 +129,8 @@ WriteOptions write_options(const StepSetup& setup, bool is_even) {
   return {.segment_ns = is_even && !is_one_file ? kEndlessSegmentNs : segment_ns(properties),
           .flush_ns = std::llround(properties.number("syncTimeInSecs") * kSecondNs),
           .sound = properties.flag("audio") && !is_even,
-          .policy = is_one_file ? io::overwrite_policy(setup)
-                                : io::OverwritePolicy{.exists = io::IfExists::Fail},
+          .policy =
+              is_one_file ? io::overwrite_policy(setup) : OverwritePolicy{.exists = IfExists::Fail},
           .place = place};
 }
 

@@ -3,9 +3,9 @@
 #include <chrono>
 #include <utility>
 
+#include "core/output_file.h"
 #include "framelane/module.h"
 #include "modules/io/name_claims.h"
-#include "modules/io/output_file.h"
 #include "modules/io/paths.h"
 
 namespace framelane::video {
@@ -55,8 +55,8 @@ class SnapshotStep final : public Step {
   void process(Frame frame, StepContext& /*context*/) override {
     try {
       if (!std::exchange(has_claimed_, true)) claims_->claim(path_);
-      const std::unique_ptr<io::OutputFile> file = io::OutputFile::open(path_, policy_);
-      file->write(io::as_text(frame->payload.bytes()));
+      const std::unique_ptr<OutputFile> file = OutputFile::open(path_, policy_);
+      file->write(as_text(frame->payload.bytes()));
       file->commit();
     } catch (const Error& error) {
       throw FatalError(error.diagnostic());  // Every frame would meet it.
@@ -67,7 +67,7 @@ class SnapshotStep final : public Step {
 
  private:
   const std::string path_;
-  io::OverwritePolicy policy_;
+  OverwritePolicy policy_;
   const std::shared_ptr<io::NameClaims> claims_ = io::NameClaims::for_new_writer();
   bool has_claimed_ = false;
 };

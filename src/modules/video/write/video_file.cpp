@@ -6,13 +6,12 @@
 
 namespace framelane::video {
 
-std::unique_ptr<VideoFile> VideoFile::open(const std::string& path,
-                                           const io::OverwritePolicy& policy, MuxerOptions options,
-                                           Naming naming) {
-  std::unique_ptr<io::OutputFile> file = io::OutputFile::open(path, policy);
+std::unique_ptr<VideoFile> VideoFile::open(const std::string& path, const OverwritePolicy& policy,
+                                           MuxerOptions options, Naming naming) {
+  std::unique_ptr<OutputFile> file = OutputFile::open(path, policy);
   if (!file) return nullptr;
   // Where the file system has no locks, the file is written all the same.
-  if (!io::is_stream(path)) flock(file->descriptor(), LOCK_EX | LOCK_NB);
+  if (!is_stream(path)) flock(file->descriptor(), LOCK_EX | LOCK_NB);
   options.descriptor = file->descriptor();
   options.name = path;
   options.on_playable = [output = file.get(), naming, then = std::move(options.on_playable)] {

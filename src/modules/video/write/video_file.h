@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "modules/io/output_file.h"
+#include "core/output_file.h"
 #include "modules/video/write/muxer.h"
 
 namespace framelane::video {
@@ -19,12 +19,12 @@ class VideoFile {
   /// Makes missing folders. Null when the file exists and the policy is to skip it. The descriptor
   /// and the name in `options` are set here, and its `on_playable` is called once the file has its
   /// name.
-  static std::unique_ptr<VideoFile> open(const std::string& path, const io::OverwritePolicy& policy,
+  static std::unique_ptr<VideoFile> open(const std::string& path, const OverwritePolicy& policy,
                                          MuxerOptions options,
                                          Naming naming = Naming::OncePlayable);
 
   /// Use open().
-  VideoFile(std::unique_ptr<io::OutputFile> file, MuxerOptions options)
+  VideoFile(std::unique_ptr<OutputFile> file, MuxerOptions options)
       : file_(std::move(file)), muxer_(std::move(options)) {}
 
   bool can_continue_with(const Packet& packet) const { return muxer_.can_continue_with(packet); }
@@ -33,7 +33,7 @@ class VideoFile {
   bool close();
 
  private:
-  std::unique_ptr<io::OutputFile> file_;
+  std::unique_ptr<OutputFile> file_;
   Muxer muxer_;
 };
 

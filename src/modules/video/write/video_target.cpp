@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "core/output_file.h"
 #include "core/text.h"
-#include "modules/io/output_file.h"
 #include "modules/io/output_target.h"
 #include "modules/io/paths.h"
 #include "modules/video/live/network_address.h"
@@ -52,7 +52,7 @@ VideoTarget::VideoTarget(const Properties& properties)
 
 VideoTarget::VideoTarget(const std::string& path, const Properties& properties)
     : path_(path),
-      is_stream_(!path_.has_placeholder() && io::is_stream(path_.expand({}, ""))),
+      is_stream_(!path_.has_placeholder() && framelane::is_stream(path_.expand({}, ""))),
       container_(choose_container(path, properties, is_stream_)) {
   const FrameInfo named{.source = std::make_shared<Source>()};
   const Container& any = widest_container();

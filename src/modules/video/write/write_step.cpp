@@ -5,6 +5,7 @@
 #include "core/property_specs.h"
 #include "modules/io/finished_outputs.h"
 #include "modules/io/name_claims.h"
+#include "modules/io/posix_file.h"
 #include "modules/video/av/per_stream.h"
 #include "modules/video/write/segmenter.h"
 

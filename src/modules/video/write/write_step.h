@@ -3,8 +3,8 @@
 #include <functional>
 #include <string>
 
+#include "core/output_file.h"
 #include "framelane/schema.h"
-#include "modules/io/output_file.h"
 #include "modules/video/av/packet.h"
 
 namespace framelane::video {
@@ -20,7 +20,7 @@ struct WriteOptions {
   int64_t flush_ns = 1'000'000'000;
   bool sound = true;
   bool is_stream = false;  ///< Whether a write may wait, as for a pipe.
-  io::OverwritePolicy policy;
+  OverwritePolicy policy;
   /// For the file, counted from 0, that starts with `key`. `stream` is of the stream's first frame.
   /// Calls for different streams may overlap.
   std::function<Destination(const FrameInfo& stream, const Packet& key, uint64_t number)> place;

@@ -5,10 +5,12 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <system_error>
 
-#include "modules/io/posix_file.h"
+#include "core/descriptor.h"
+#include "framelane/schema.h"
 
-namespace framelane::io {
+namespace framelane {
 
 enum class IfExists { Replace, Skip, Fail };
 
@@ -18,6 +20,7 @@ struct OverwritePolicy {
   std::function<bool(const FileIdentity&)> is_protected;
   /// Gives a file's stamp (core/file_stamp.h) by its path. Empty stamps none.
   std::function<std::string(const std::string&)> stamp_for;
+  bool makes_folders = true;
 };
 
 inline std::string_view as_text(std::span<const uint8_t> bytes) {
@@ -32,7 +35,7 @@ bool is_stream(const std::string& path);
 /// rest.
 class OutputFile {
  public:
-  /// Makes missing folders. Null when the file exists and the policy is to skip it.
+  /// Null when the file exists and the policy is to skip it.
   static std::unique_ptr<OutputFile> open(const std::string& path, const OverwritePolicy& policy);
   /// For a file that grows under its name, and keeps what it holds.
   static std::unique_ptr<OutputFile> open_to_append(const std::string& path,
@@ -51,11 +54,14 @@ class OutputFile {
   /// Gives the file its name, under which it may go on growing.
   void publish();
   void commit();
+  /// Whether a file that grows under its name has lost it, and with it all that is written.
+  bool was_removed() const;
 
  private:
   void open_in_place();
   void open_unpublished();
   bool try_open_unpublished();
+  std::error_code make_folder() const;
   bool link_as(const std::string& name) const;
   void link_unnamed();
   void rename_temporary();
@@ -64,9 +70,11 @@ class OutputFile {
   std::string path_;
   Descriptor file_;
   bool has_name_ = false;
+  bool is_stream_ = false;
   bool may_replace_ = false;
+  bool makes_folders_ = true;
   std::string temporary_path_;  // Empty while the file has no name at all.
   Descriptor temporary_lock_;   // Tells a resumed run that the file's writer is alive.
 };
 
-}  // namespace framelane::io
+}  // namespace framelane

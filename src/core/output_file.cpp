@@ -1,9 +1,10 @@
-#include "modules/io/output_file.h"
+#include "core/output_file.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
 #include <cerrno>
 #include <cstdio>
@@ -11,16 +12,13 @@
 
 #include "core/file_stamp.h"
 #include "core/temporary_files.h"
-#include "modules/io/paths.h"
 
-namespace framelane::io {
+namespace framelane {
 namespace {
 
 constexpr mode_t kNewFileMode = 0666;
 
-bool is_standard_output(const std::string& path) {
-  return path == kStandardStream || path == "/dev/stdout";
-}
+bool is_standard_output(const std::string& path) { return path == "-" || path == "/dev/stdout"; }
 
 /// With its slash.
 std::string folder_of(const std::string& path) {
@@ -42,7 +40,7 @@ bool can_link_unnamed_files() {
 void check_replaceable(const std::string& path, const struct stat& status,
                        const OverwritePolicy& policy) {
   if (policy.exists == IfExists::Fail) throw_exists(path);
-  if (policy.is_protected && policy.is_protected(identity_of(status))) {
+  if (policy.is_protected && policy.is_protected({status.st_dev, status.st_ino})) {
     throw Error("E613", fmt::format("'{}' is an input of this pipeline, and is not replaced", path),
                 "Write to another folder, or set overwrite_inputs=true.");
   }
@@ -87,6 +85,7 @@ std::unique_ptr<OutputFile> OutputFile::open(const std::string& path,
     output->path_ = follow_links(path);
   }
   output->may_replace_ = policy.exists == IfExists::Replace;
+  output->makes_folders_ = policy.makes_folders;
   output->open_unpublished();
   if (const std::string stamp = policy.stamp_for ? policy.stamp_for(path) : ""; !stamp.empty()) {
     stamp_file(output->file_.get(), stamp);
@@ -100,9 +99,9 @@ std::unique_ptr<OutputFile> OutputFile::open_to_append(const std::string& path,
   if (is_stream(path)) return open(path, policy);
   if (struct stat status{}; stat(path.c_str(), &status) == 0)
     check_replaceable(path, status, policy);
-  std::error_code ignored;
-  std::filesystem::create_directories(folder_of(path), ignored);
   auto output = std::make_unique<OutputFile>(path);
+  output->makes_folders_ = policy.makes_folders;
+  output->make_folder();
   output->has_name_ = true;
   output->file_ =
       Descriptor(::open(path.c_str(), O_WRONLY | O_CLOEXEC | O_CREAT | O_APPEND, kNewFileMode));
@@ -115,7 +114,7 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::open_in_place() {
-  has_name_ = true;
+  has_name_ = is_stream_ = true;
   file_ = Descriptor(is_standard_output(path_)
                          ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
                          : ::open(path_.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));
@@ -125,9 +124,14 @@ void OutputFile::open_in_place() {
 void OutputFile::open_unpublished() {
   if (try_open_unpublished()) return;
   if (errno != ENOENT) fail(errno);
-  std::error_code error;
-  std::filesystem::create_directories(folder_of(path_), error);
+  const std::error_code error = make_folder();
   if (!try_open_unpublished()) fail(error ? error.value() : errno);
+}
+
+std::error_code OutputFile::make_folder() const {
+  std::error_code error;
+  if (makes_folders_) std::filesystem::create_directories(folder_of(path_), error);
+  return error;
 }
 
 /// Prefers a file with no name, which not even a kill can leave behind.
@@ -186,12 +190,19 @@ void OutputFile::commit() {
   rename_temporary();
 }
 
+/// Some network file systems count no links at all, so the name is looked up too.
+bool OutputFile::was_removed() const {
+  struct stat own {};
+  if (!has_name_ || is_stream_ || fstat(file_.get(), &own) != 0 || own.st_nlink > 0) return false;
+  struct stat named {};
+  return stat(path_.c_str(), &named) != 0 || named.st_ino != own.st_ino;
+}
+
 void OutputFile::link_unnamed() {
   if (has_name_ || !temporary_path_.empty() || link_as(path_)) return;
   // A file with no name does not keep its folder from being removed as empty.
   if (errno == ENOENT) {
-    std::error_code ignored;
-    std::filesystem::create_directories(folder_of(path_), ignored);
+    make_folder();
     if (link_as(path_)) return;
   }
   // A link cannot replace a file, so that takes a temporary name and a rename.
@@ -215,7 +226,7 @@ void OutputFile::rename_temporary() {
 void OutputFile::fail(int error) const {
   const std::string message = fmt::format(
       "cannot write {}: {}", is_standard_output(path_) ? "to standard output" : "'" + path_ + "'",
-      error_text(error));
+      std::generic_category().message(error));
   switch (error) {
     case EPIPE:
       throw FatalError(is_standard_output(path_) ? "E615" : "E614", message);
@@ -233,4 +244,4 @@ void OutputFile::fail(int error) const {
   }
 }
 
-}  // namespace framelane::io
+}  // namespace framelane
