@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <tuple>
 
 #include "core/file_stamp.h"
 #include "core/temporary_files.h"
@@ -171,6 +172,18 @@ void OutputFile::write(std::string_view bytes) {
       fail(errno);
     }
   }
+}
+
+void OutputFile::append_whole(const std::function<void()>& add) {
+  const off_t size = is_stream_ ? -1 : lseek(file_.get(), 0, SEEK_END);
+  try {
+    add();
+  } catch (const Error&) {
+    if (size >= 0) std::ignore = ftruncate(file_.get(), size);
+    throw;
+  }
+  if (was_removed())
+    throw Error("E614", fmt::format("'{}' was removed while it was written", path_));
 }
 
 bool OutputFile::link_as(const std::string& name) const {

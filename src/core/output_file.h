@@ -48,6 +48,9 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
 
   void write(std::string_view bytes);
+  /// For a file from open_to_append(): if `add` throws, what it wrote is taken back. Throws Error
+  /// too if the file was removed.
+  void append_whole(const std::function<void()>& add);
   /// For a library that does the writing itself, and passes the errno of a failure to fail().
   int descriptor() const { return file_.get(); }
   [[noreturn]] void fail(int error) const;

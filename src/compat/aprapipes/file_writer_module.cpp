@@ -90,7 +90,7 @@ class AppendStep final : public Step {
 
   void process(Frame frame, StepContext& /*context*/) override try {
     if (!file_) file_ = OutputFile::open_to_append(path_, policy_);
-    write_frame(*frame, *file_);
+    file_->append_whole([&] { write_frame(*frame, *file_); });
   } catch (const Error& error) {
     throw FatalError(error.diagnostic());  // Every frame depends on the one file.
   }

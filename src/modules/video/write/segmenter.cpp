@@ -31,12 +31,17 @@ void Segmenter::pass_on(bool at_end) {
 }
 
 bool Segmenter::starts_next_file(const Packet& video) {
-  if (options_.segment_ns == 0) return false;
+  const std::optional<Diagnostic> removal =
+      file_ && video.is_key() ? file_->removal() : std::nullopt;
+  if (options_.segment_ns == 0) {
+    if (removal) throw Error(*removal);
+    return false;
+  }
   const bool is_first_shown = !video.is_hidden() && !std::exchange(has_shown_picture_, true);
   if (is_first_shown) cuts_.advance_to(shown_at(video));
   if (!video.is_key()) return false;
   const bool is_due = !video.is_hidden() && cuts_.advance_to(shown_at(video));
-  return is_due || (file_ && !file_->can_continue_with(video));
+  return is_due || removal || (file_ && !file_->can_continue_with(video));
 }
 
 void Segmenter::open_next(const Packet& key) {

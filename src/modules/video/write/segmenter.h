@@ -10,8 +10,8 @@
 namespace framelane::video {
 
 struct SegmenterOptions {
-  /// A file starts at the first key frame after each multiple of this, and where the codec or the
-  /// size changes. With zero there is one file.
+  /// A file starts at the first key frame after each multiple of this, where the codec or the size
+  /// changes, and after somebody has removed the open one. With zero there is one file.
   int64_t segment_ns = 0;
   bool sound = true;
   /// Opens the file, counted from 0, that starts with `key`. With null its packets are passed over.

@@ -1,5 +1,6 @@
 #include "modules/video/write/video_file.h"
 
+#include <fmt/core.h>
 #include <sys/file.h>
 
 #include <cerrno>
@@ -24,9 +25,17 @@ std::unique_ptr<VideoFile> VideoFile::open(const std::string& path, const Overwr
   return std::make_unique<VideoFile>(std::move(file), std::move(options));
 }
 
+std::optional<Diagnostic> VideoFile::removal() const {
+  if (!file_->was_removed()) return std::nullopt;
+  return Diagnostic{.code = "E660",
+                    .message = fmt::format(
+                        "'{}' was removed while it was written, so its frames are lost", name_)};
+}
+
 bool VideoFile::close() {
   if (!muxer_.has_video()) return false;
   muxer_.close();
+  if (const auto lost = removal(); lost && report_) report_(*lost);
   file_->commit();
   return true;
 }

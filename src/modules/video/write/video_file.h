@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "core/output_file.h"
@@ -25,15 +27,22 @@ class VideoFile {
 
   /// Use open().
   VideoFile(std::unique_ptr<OutputFile> file, MuxerOptions options)
-      : file_(std::move(file)), muxer_(std::move(options)) {}
+      : file_(std::move(file)),
+        name_(options.name),
+        report_(options.report),
+        muxer_(std::move(options)) {}
 
   bool can_continue_with(const Packet& packet) const { return muxer_.can_continue_with(packet); }
   void write(const Packet& packet) { muxer_.write(packet); }
-  /// False, with nothing left behind, if no key frame came.
+  /// The error that says so, if somebody has removed the file.
+  std::optional<Diagnostic> removal() const;
+  /// False, with nothing left behind, if no key frame came. A removal is reported, not thrown.
   bool close();
 
  private:
   std::unique_ptr<OutputFile> file_;
+  std::string name_;
+  std::function<void(Diagnostic)> report_;
   Muxer muxer_;
 };
 
