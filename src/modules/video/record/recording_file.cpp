@@ -57,7 +57,12 @@ std::unique_ptr<RecordingFile> RecordingFile::open(const Recording& recording,
     return file;
   } catch (const Error& error) {
     std::error_code ignored;
-    if (std::filesystem::exists(recording.path, ignored)) file->report(error);
+    file->report(
+        std::filesystem::exists(recording.path, ignored)
+            ? error
+            : Error(Diagnostic{.severity = Severity::Warning,
+                               .code = "W692",
+                               .message = "the recording was deleted before it could be read"}));
     return nullptr;
   }
 }

@@ -24,7 +24,8 @@ struct RecordingOptions {
 /// throws Error: trouble is reported once, and ends the file.
 class RecordingFile {
  public:
-  /// Null if it cannot be read. One that has been deleted, or is being written, is no trouble.
+  /// Null if it cannot be read. One that is being written is no trouble, and a deleted one a
+  /// warning.
   static std::unique_ptr<RecordingFile> open(const Recording& recording, RecordingOptions options);
   /// Use open().
   RecordingFile(Recording recording, RecordingOptions options);
