@@ -71,7 +71,7 @@ class MemoryPool::Slabs {
     throw Error("E801",
                 fmt::format("out of {} memory: {} MiB more are needed", to_string(memory()),
                             (size >> 20) + 1),
-                "close other programs, or lower --threads and --streams");
+                "close other programs, lower --threads and --streams, or add --disable batching");
   }
 
  private:

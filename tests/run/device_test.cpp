@@ -162,6 +162,58 @@ TEST(Device, AFrameTooLargeForItsMemorySparesItsBatch) {
   EXPECT_THAT(values, ElementsAre(0, 1, 3));
 }
 
+TEST(Device, WhateverItsMemoryEachFrameArrivesOrIsNamed) {
+  constexpr uint64_t kFrames = 60;
+  constexpr size_t kBytes = size_t{16} << 10;
+  for (const uint32_t room_in_frames : {0, 2, 3, 5, 9, 17, 33, 400}) {
+    Rig rig(room_in_frames);
+    rig.device.limit_memory(room_in_frames * kBytes);
+    const Port first =
+        rig.add({rig.count_to(kFrames, 1, kBytes)}, adding(0, {.max_batch = 8}), kOnDevice);
+    const Values& values = rig.collect(rig.add({first}, adding(0), kOnDevice));
+    const RunReport report = rig.run();
+    EXPECT_FALSE(report.aborted);
+    EXPECT_EQ(codes(report), std::vector<std::string>(kFrames - values.size(), "E801"));
+    EXPECT_TRUE(std::ranges::includes(sequence(kFrames), values));
+    EXPECT_TRUE(room_in_frames > 2 || values.empty());
+    EXPECT_TRUE(room_in_frames < 400 || values.size() == kFrames);
+  }
+}
+
+TEST(Device, ABatchTooLargeForItsMemoryFailsByNameAndFitsWithoutBatching) {
+  const auto produce = [](StepContext& context) {
+    for (uint64_t index = 0; index < 4; ++index) context.emit(host_frame({.index = index}, index));
+    return false;
+  };
+  const auto use_workspace = [](std::span<Frame> frames, StepContext& context) {
+    context.device().pool(MemoryType::CudaDevice).allocate(frames.size() << 20);
+    for (Frame& frame : frames) context.emit(frame);
+  };
+  for (const bool batching : {true, false}) {
+    Rig rig;
+    rig.device.limit_memory(size_t{2} << 20);
+    rig.options.optimisations.batching = batching;
+    const Values& values = rig.collect(rig.add(
+        {rig.add({}, {.produce = produce})},
+        {.traits = {.kind = StepKind::Serial, .max_batch = 4}, .process_all = use_workspace},
+        kOnDevice));
+    EXPECT_EQ(codes(rig.run()), std::vector<std::string>(batching ? 4 : 0, "E801"));
+    EXPECT_EQ(values, sequence(batching ? 0 : 4));
+  }
+}
+
+TEST(Device, TheRunGoesOnWhenMemoryComesBack) {
+  Rig rig;
+  rig.device.limit_memory(0);
+  const auto free_memory = [&](const Event&, StepContext&) { rig.device.limit_memory(SIZE_MAX); };
+  const Port step = rig.add({rig.count_to(1000)}, adding(0), kOnDevice);
+  const Values& values = rig.collect(rig.add({step}, {.on_event = free_memory}, kAnywhere));
+  const RunReport report = rig.run();
+  EXPECT_GT(report.frames_failed, 0U);
+  EXPECT_EQ(values.size() + report.frames_failed, 1000U);
+  EXPECT_THAT(values, ::testing::Contains(999));
+}
+
 TEST(Device, ItsLossEndsTheRunWithOneError) {
   Rig rig;
   const auto lose = [&](Frame& frame, StepContext& context) {

@@ -135,6 +135,22 @@ TEST(SharedGraph, AFailedLaunchEndsTheRunWithNoUnwrittenFrame) {
   EXPECT_TRUE(values.empty());
 }
 
+TEST(SharedGraph, NoMemoryForItsParametersEndsTheRunWithNoUnwrittenFrame) {
+  Rig rig;
+  rig.device.limit_memory(size_t{1} << 20);
+  const Script greedy{.process = [](Frame& frame, StepContext& context) {
+    context.emit(frame);
+    context.launch(
+        {.parameters = std::vector<uint8_t>(size_t{2} << 20), .enqueue = [](void*, uint8_t*) {}});
+  }};
+  const Port first = rig.add({rig.count_to(UINT64_MAX)}, greedy, kInGraph);
+  const Values& values = rig.collect(rig.add({first}, launching(plus(1)), kInGraph));
+  const RunReport report = rig.run();
+  EXPECT_TRUE(report.aborted);
+  EXPECT_THAT(codes(report), ::testing::ElementsAre("E801"));
+  EXPECT_TRUE(values.empty());
+}
+
 /// A step of a random habit, and the same on a list of values.
 Script random_step(std::mt19937& random, uint32_t streams, std::map<uint64_t, uint64_t>& expected) {
   const int max_batch = 1 + static_cast<int>(random() % 9);
