@@ -26,7 +26,7 @@ add_custom_target(engine-tests)
 foreach(folder support core graph plan run fuse cuda modules/io modules/flow modules/image
                modules/scan modules/document modules/video modules/tensor modules/cudnn modules/vision
                modules/draw modules/overlay modules/track modules/audio modules/display compat render
-               package)
+               package faults)
   add_subdirectory(${folder})
 endforeach()
 add_subdirectory(docs)
