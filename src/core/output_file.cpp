@@ -252,6 +252,8 @@ void OutputFile::fail(int error) const {
     case EDQUOT:
     case EFBIG:
       throw FatalError("E614", message, "Make room, then go on with exists=skip.");
+    case EMFILE:
+      throw FatalError("E614", message, "Raise `ulimit -n`, or lower the reader's streams.");
     default:
       throw FatalError("E614", message, "Choose a folder that you may write to.");
   }

@@ -360,16 +360,18 @@ def test_mistakes_are_refused_before_the_run(write, clip, tmp_path, path, writer
     assert not os.listdir(tmp_path)
 
 
-def test_more_videos_are_open_than_the_soft_limit_on_descriptors(write, tmp_path):
+def test_only_the_hard_limit_on_descriptors_counts(write, tmp_path):
     first = make_clip(tmp_path / "first.mp4", size="32x32", frames=3)
     (tmp_path / "in").mkdir()
     for index in range(40):
         os.link(first, tmp_path / f"in/{index}.mp4")
-    limits = 32, resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    write(
-        "in",
-        "out/",
-        reader="streams=40",
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, limits),
-    )
+
+    def run(hard, status):
+        def limit():
+            resource.setrlimit(resource.RLIMIT_NOFILE, (32, hard))
+
+        return write("in", "out/", reader="streams=40", status=status, preexec_fn=limit)
+
+    assert "ulimit -n" in run(64, status=2).stderr
+    run(256, status=0)
     assert len(os.listdir(tmp_path / "out")) == 40
