@@ -1,0 +1,116 @@
+"""Loops a clip through detection, tracking and recording, and watches what the process holds.
+
+Exits with 1 if its memory, descriptors or threads grow, and with 2 if it fails or loses frames.
+"""
+
+import argparse
+import os
+import shutil
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from watched import Run, Usage, existing_path, fail
+
+PIPELINE = (
+    "VideoReader path=clip loop=endless ! Detect model=model ! Track id=track ! Draw ! "
+    "Mp4WriterSink id=recorder baseFolder=tree segment=5 ; "
+    "@track ! TrackWriter path=tracks.jsonl ; "
+    "ArchiveSpaceManager pathToWatch=tree interval=5 "
+    "upperWaterMark=40000000 lowerWaterMark=20000000"
+)
+SAMPLES = 600
+PARTS = 5
+MEMORY_ALLOWANCE = 1.03
+
+
+class Held(NamedTuple):
+    mib: float
+    descriptors: float
+    threads: float
+
+
+def held_by(pid: int) -> Held:
+    process = Path(f"/proc/{pid}")
+    pages = int((process / "statm").read_text(encoding="ascii").split()[1])
+    return Held(
+        pages * os.sysconf("SC_PAGE_SIZE") / 2**20,
+        len(os.listdir(process / "fd")),
+        len(os.listdir(process / "task")),
+    )
+
+
+def medians_of_parts(samples: list[Held]) -> list[Held]:
+    size = len(samples) // PARTS
+    parts = (samples[part * size : (part + 1) * size] for part in range(PARTS))
+    return [Held(*map(statistics.median, zip(*part, strict=True))) for part in parts]
+
+
+def what_grew(parts: list[Held]) -> list[str]:
+    """From the second part to the last. Pools and queues fill during the first."""
+    warm, last = parts[1], parts[-1]
+    limits = warm._replace(mib=warm.mib * MEMORY_ALLOWANCE)
+    return [
+        name for name, now, limit in zip(Held._fields, last, limits, strict=True) if now > limit
+    ]
+
+
+def check_results(folder: Path, usage: Usage) -> None:
+    frames = usage.statistics["frames_read"]
+    [recorder] = (step for step in usage.statistics["steps"] if step["id"] == "recorder")
+    with (folder / "tracks.jsonl").open("rb") as file:
+        lines = sum(1 for _ in file)
+    if not 0 < frames == lines == recorder["frames_in"]:
+        fail(f"of {frames} frames, {lines} were tracked and {recorder['frames_in']} recorded")
+    recordings = sorted((folder / "tree").rglob("*.mp4"))
+    if not recordings:
+        fail("there is no recording")
+    for recording in recordings:
+        decoding = ["ffmpeg", "-v", "error", "-xerror", "-i", str(recording), "-f", "null", "-"]
+        if subprocess.run(decoding, stdin=subprocess.DEVNULL).returncode != 0:
+            fail(f"FFmpeg cannot decode {recording.name}")
+    deleted = sum(step["counts"].get("deleted_files", 0) for step in usage.statistics["steps"])
+    print(f"{frames:,} frames; {deleted} recordings were deleted, and {len(recordings)} play")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clip", type=existing_path)
+    parser.add_argument("model", type=existing_path, help="a detector")
+    parser.add_argument("--minutes", type=float, default=20)
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    arguments = parser.parse_args()
+
+    with tempfile.TemporaryDirectory(prefix="framelane-soak-") as name:
+        folder = Path(name)
+        shutil.copyfile(arguments.clip, folder / "clip")
+        shutil.copyfile(arguments.model, folder / "model")
+        (folder / "tree").mkdir()
+        samples = []
+        with Run(PIPELINE, folder, ["--device", arguments.device]) as run:
+            for _ in range(SAMPLES):
+                time.sleep(arguments.minutes * 60 / SAMPLES)
+                if run.has_ended():
+                    run.finish()
+                    fail("the run ended by itself")
+                samples.append(held_by(run.process.pid))
+            run.process.send_signal(signal.SIGINT)
+            check_results(folder, run.finish())
+
+    parts = medians_of_parts(samples)
+    print("| Until minute | Memory | Descriptors | Threads |\n|---|---|---|---|")
+    for number, held in enumerate(parts, 1):
+        minute = arguments.minutes * number / PARTS
+        print(f"| {minute:g} | {held.mib:.1f} MiB | {held.descriptors:g} | {held.threads:g} |")
+    if grew := what_grew(parts):
+        print(f"GREW: {', '.join(grew)}")
+    return 1 if grew else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
