@@ -412,6 +412,8 @@ def test_the_plan_says_where_values_come_from(planner, random):
         (lambda r: with_metadata(made.yolov8(r), task="obb"), "", "E550", "obb"),
         (partial(made.detr, classes=79), "", "E550", "RT-DETR"),
         (partial(made.detr, classes=79), "labels=coco", "E550", "RT-DETR"),
+        (partial(made.yolov8, classes=8193), "family=yolov8", "E550", "has 8193 classes"),
+        (partial(made.yolov8, classes=8193), "", "E550", "has 8193 classes"),
         (made.yolo26_raw, "", "E551", "yolo26 (80 classes) or yolov8 (80 classes)"),
         (partial(made.yolox, classes=13, layout="maps"), "", "E551", "yolov5 (1 classes) or yolox"),
         (made.yolov5_raw, "anchors=1,2", "E552", "need 18"),

@@ -41,9 +41,9 @@ Readings all_readings(std::span<const TensorSpec> tensors, const Hints& hints) {
     read_rows(outputs, hints, readings);
     read_maps(outputs, hints, readings);
   }
+  // Too many classes are refused only after the choice, lest a wrong reading stand in.
   std::erase_if(readings, [](const Reading& reading) {
-    return reading.heads.class_count > kMostClasses ||
-           reading.heads.keypoint_count > kMostKeypoints ||
+    return reading.heads.keypoint_count > kMostKeypoints ||
            reading.heads.candidate_count > kMostCandidates;
   });
   return readings;
@@ -142,11 +142,19 @@ Reading read_tensors(std::span<const TensorSpec> tensors, const Hints& hints) {
   const auto agrees = [&](const Reading& reading) {
     return reading.family == first.family && reading.heads.class_count == first.heads.class_count;
   };
-  if (std::ranges::all_of(readings, agrees)) return first;
-  throw Error(
-      "E551",
-      fmt::format("the tensors ({}) may be those of {}", listed(tensors), choices_among(readings)),
-      "Set 'family' or 'class_count'.");
+  if (!std::ranges::all_of(readings, agrees)) {
+    throw Error("E551",
+                fmt::format("the tensors ({}) may be those of {}", listed(tensors),
+                            choices_among(readings)),
+                "Set 'family' or 'class_count'.");
+  }
+  if (first.heads.class_count > kMostClasses) {
+    throw Error("E550",
+                fmt::format("as {}, the model has {} classes, and the limit is {}", first.family,
+                            first.heads.class_count, kMostClasses),
+                "Export it with fewer.");
+  }
+  return first;
 }
 
 }  // namespace framelane::vision::decode
