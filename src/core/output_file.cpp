@@ -251,7 +251,7 @@ void OutputFile::fail(int error) const {
     case ENOSPC:
     case EDQUOT:
     case EFBIG:
-      throw FatalError("E614", message, "Make room, then go on with exists=skip.");
+      throw FatalError("E614", message, "Make room, then go on with --resume or exists=skip.");
     case EMFILE:
       throw FatalError("E614", message, "Raise `ulimit -n`, or lower the reader's streams.");
     default:
