@@ -175,7 +175,9 @@ def test_ocrmypdf_reads_the_same_text(framelane, shared, tmp_path):
         options = ["-v1", "--clean-final", "--output-type", "pdf", "--sidecar", sidecar]
         result = subprocess.run(
             ["ocrmypdf", *options, scan, tmp_path / "out.pdf"],
-            env=os.environ | {"PATH": f"{first_on_path}:{os.environ['PATH']}"},
+            # On a busy machine Tesseract's threads spin until OCRmyPDF gives the page up.
+            env=os.environ
+            | {"PATH": f"{first_on_path}:{os.environ['PATH']}", "OMP_THREAD_LIMIT": "1"},
             capture_output=True,
             text=True,
         )
