@@ -5,7 +5,7 @@ add_executable(framelane-cli
   completion.cpp describe.cpp doctor.cpp json_schema.cpp list_modules.cpp main.cpp
   logging.cpp metrics.cpp stray_output.cpp
   pipeline_arguments.cpp play.cpp
-  gpu_choice.cpp scale_options.cpp
+  gpu_choice.cpp scale_options.cpp shard_text.cpp
   plan.cpp progress_bar.cpp run.cpp running.cpp signal_watcher.cpp unpaper.cpp validate.cpp)
 set_target_properties(framelane-cli PROPERTIES OUTPUT_NAME framelane)
 target_link_libraries(framelane-cli PRIVATE

@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "core/error_text.h"
-#include "core/text.h"
 #include "framelane/diagnostic.h"
+#include "run/metrics_response.h"
 
 namespace framelane::run {
 namespace {
@@ -21,19 +21,11 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr size_t kMostClients = 64;
-constexpr size_t kLongestRequest = size_t{16} << 10;
 constexpr auto kClientPatience = std::chrono::seconds(10);
 constexpr int kDeadlineCheckMilliseconds = 1000;
 constexpr auto kPauseWithoutDescriptors = std::chrono::milliseconds(100);
 
 bool would_block() { return errno == EAGAIN || errno == EINTR; }
-
-std::string response(std::string_view status, std::string_view body, bool sends_body = true) {
-  return fmt::format(
-      "HTTP/1.1 {}\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\n"
-      "Content-Length: {}\r\nAllow: GET, HEAD\r\nConnection: close\r\n\r\n{}",
-      status, body.size(), sends_body ? body : "");
-}
 
 }  // namespace
 
@@ -104,7 +96,7 @@ bool MetricsServer::receive_from(Client& client) const {
   const bool is_answered = !client.response.empty();
   client.request.append(bytes.data(), size);
   if (is_answered) return client.request.size() < 4 * kLongestRequest;
-  client.response = response_to(client.request);
+  client.response = response_to(client.request, page_);
   return !client.is_sending() || send_to(client);
 }
 
@@ -115,24 +107,6 @@ bool MetricsServer::send_to(Client& client) {
   client.sent += size;
   if (!client.is_sending()) shutdown(client.socket.get(), SHUT_WR);
   return true;
-}
-
-std::string MetricsServer::response_to(std::string_view request) const {
-  const size_t end = std::min(request.find("\n\r\n"), request.find("\n\n"));
-  if (std::min(end, request.size()) > kLongestRequest) {
-    return response("431 Request Header Fields Too Large", "The request is over 16 KiB.\n");
-  }
-  if (end == std::string_view::npos) return {};
-  const auto words = split_list(request.substr(0, request.find('\n')), " ");
-  if (words.size() != 3 || !words[2].starts_with("HTTP/1.")) {
-    return response("400 Bad Request", "Expected: GET /metrics HTTP/1.1\n");
-  }
-  const bool is_get = words[0] == "GET";
-  if (!is_get && words[0] != "HEAD") return response("405 Method Not Allowed", "Use GET.\n");
-  if (words[1].substr(0, words[1].find('?')) != "/metrics") {
-    return response("404 Not Found", "The metrics are at /metrics.\n", is_get);
-  }
-  return response("200 OK", page_(), is_get);
 }
 
 }  // namespace framelane::run

@@ -38,8 +38,6 @@ class MetricsServer {
   // These return whether the connection goes on.
   bool receive_from(Client& client) const;
   static bool send_to(Client& client);
-  /// Empty if more of the request must come first.
-  std::string response_to(std::string_view request) const;
 
   const std::function<std::string()> page_;
   Descriptor listener_;

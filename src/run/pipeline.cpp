@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "core/temporary_files.h"
+#include "run/control_line.h"
 #include "run/input_choice.h"
 #include "run/ports.h"
 #include "run/scheduler.h"
@@ -206,6 +207,16 @@ void Pipeline::send(const std::string& module_id, Command command,
 }
 
 void Pipeline::stop_at(uint64_t frame) { state_->steering.stop_at(frame); }
+
+void Pipeline::control(std::string_view line) {
+  using enum run::ControlLine::Verb;
+  const std::optional<run::ControlLine> order = run::parse_control_line(line);
+  if (!order) return;
+  const auto& [verb, at_frame, module_id, command, values] = *order;
+  if (verb == Set) return set(module_id, values, at_frame);
+  if (verb == Send) return send(module_id, {command, values}, at_frame);
+  at_frame ? stop_at(*at_frame) : stop();
+}
 
 std::shared_ptr<FramePort> Pipeline::port(const std::string& module_id) {
   return state_->ports.claim(module_id);
