@@ -22,6 +22,17 @@ std::string read_line(std::istream& stream) {
   return line;
 }
 
+/// Returns how many there were. `to` grows as they come, so a header alone takes little memory.
+ptrdiff_t read_bytes(std::istream& stream, ptrdiff_t size, std::vector<uint8_t>& to) {
+  constexpr ptrdiff_t kFirstPiece = ptrdiff_t{1} << 16;
+  ptrdiff_t count = 0;
+  while (count < size && stream) {
+    to.resize(std::min(size, std::max({std::ssize(to), 2 * count, kFirstPiece})));
+    count += stream.read(reinterpret_cast<char*>(&to[count]), std::ssize(to) - count).gcount();
+  }
+  return count;
+}
+
 bool starts_with_word(std::string_view line, std::string_view word) {
   return line.substr(0, line.find_first_of(" \n")) == word;
 }
@@ -139,10 +150,10 @@ render::VideoFrame Reader::read() {
   const ptrdiff_t chroma_width = (width + 1) / 2;
   const ptrdiff_t luma_bytes = width * frame.size.height;
   const ptrdiff_t chroma_bytes = chroma_width * ((frame.size.height + 1) / 2);
-  samples_.resize(luma_bytes + 2 * chroma_bytes);
-  if (!stream_.read(reinterpret_cast<char*>(samples_.data()), std::ssize(samples_))) {
-    throw FormatError(name + " is cut short: it has " + std::to_string(stream_.gcount()) + " of " +
-                      std::to_string(samples_.size()) + " bytes");
+  const ptrdiff_t size = luma_bytes + 2 * chroma_bytes;
+  if (const ptrdiff_t count = read_bytes(stream_, size, samples_); count < size) {
+    throw FormatError(name + " is cut short: it has " + std::to_string(count) + " of " +
+                      std::to_string(size) + " bytes");
   }
   frame.planes = {{{samples_.data(), width},
                    {samples_.data() + luma_bytes, chroma_width},

@@ -111,7 +111,9 @@ PdfPicture from_group4(Bytes bytes) {
 
 PdfPicture to_pdf_picture(Bytes file) {
   if (auto header = codecs::read_jpeg_header(file)) return from_jpeg(file, *std::move(header));
-  return has_text(file, "\x89PNG") ? from_png(file) : from_group4(file);
+  PdfPicture picture = has_text(file, "\x89PNG") ? from_png(file) : from_group4(file);
+  if (picture.width < 1 || picture.height < 1 || picture.data.empty()) throw_unsuitable();
+  return picture;
 }
 
 }  // namespace framelane::document

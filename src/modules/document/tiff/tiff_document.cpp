@@ -37,9 +37,12 @@ class TiffDocument final : public Document {
 
   void describe_first_page(Facts& facts) const override {
     const auto page = open_page(1);
-    facts.width = static_cast<int>(page->field<uint32_t>(TIFFTAG_IMAGEWIDTH, 0));
-    facts.height = static_cast<int>(page->field<uint32_t>(TIFFTAG_IMAGELENGTH, 0));
+    const int64_t width = page->field<uint32_t>(TIFFTAG_IMAGEWIDTH, 0);
+    const int64_t height = page->field<uint32_t>(TIFFTAG_IMAGELENGTH, 0);
     facts.codec = "tiff";
+    if (std::max(width, height) > kMaxImageSide) return;
+    facts.width = static_cast<int>(width);
+    facts.height = static_cast<int>(height);
   }
 
   LoadedPage load_page(uint32_t number, StepContext& context) const override {

@@ -87,6 +87,7 @@ void copy_blocks(const TiffFile& from, const TiffFile& to, bool raw) {
   uint64_t room = kMaxPageBytes;
   for (uint32_t index = 0; index < count; ++index) {
     const uint64_t size = raw ? TIFFGetStrileByteCount(in, index) : decoded_size;
+    if (raw && size > from.size()) throw_damaged_tiff("a strip or tile is longer than the file");
     if (size > room) throw_over_limit("the page takes more than 4 GiB");
     room -= size;
     const auto block = std::make_unique_for_overwrite<uint8_t[]>(size);

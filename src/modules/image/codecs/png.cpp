@@ -76,6 +76,11 @@ void read_bytes(png_structp png, uint8_t* to, size_t count) {
   if (count > rest.size()) png_error(png, "it ends early");
   std::memcpy(to, rest.data(), count);
   rest = rest.subspan(count);
+  // libpng would allocate and clear all that a chunk claims, up to 2 GiB, before reading any of it.
+  if ((png_get_io_state(png) & PNG_IO_CHUNK_HDR) != 0 &&
+      load_uint({to, count}, 0, 4, ByteOrder::Big) > rest.size()) {
+    png_error(png, "it ends early");
+  }
 }
 
 /// Makes libpng hand these chunks to read_other_chunk(). Its own reading would invent some of them

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <limits>
 #include <memory>
 
@@ -15,6 +16,20 @@ namespace framelane::codecs {
 namespace {
 
 constexpr int kMaxSamples = 16;
+
+struct Free {
+  void operator()(void* memory) const { std::free(memory); }
+};
+template <class T>
+using Zeros = std::unique_ptr<T, Free>;
+
+/// They take no memory until they are written, so a file that only claims a size costs nothing.
+template <class T>
+Zeros<T> allocate_zeros(size_t count) {
+  Zeros<T> values(static_cast<T*>(std::calloc(count, sizeof(T))));
+  if (!values) throw std::bad_alloc();
+  return values;
+}
 
 /// How samples are stored.
 struct Layout {
@@ -157,7 +172,7 @@ class BlockReader {
                      : std::min(file.field(TIFFTAG_ROWSPERSTRIP, height), height);
     if (width_ == 0 || height_ == 0) job.throw_damaged("its strips or tiles have no size");
     row_bytes_ = (width_ * (layout.planar ? 1 : layout.samples) * layout.bits + 7) / 8;
-    block_ = std::make_unique_for_overwrite<uint8_t[]>(plane_bytes() * layout.planes());
+    block_ = allocate_zeros<uint8_t>(plane_bytes() * layout.planes());
   }
 
   void read_all() {
@@ -178,7 +193,7 @@ class BlockReader {
     uint8_t* to = block_.get() + plane * plane_bytes();
     const tmsize_t wanted = row_bytes_ * (tiled_ ? height_ : rows);
     // Some of libtiff's codecs stop short of a damaged block's end and call that success.
-    std::fill_n(to, wanted, 0);
+    if (left > 0 || top > 0) std::fill_n(to, wanted, 0);
     const auto read = tiled_ ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
     if (read(tiff, index(left, top, plane), to, wanted) != wanted || file_.has_error()) {
       job_.throw_damaged(file_.error());
@@ -217,7 +232,7 @@ class BlockReader {
   int64_t width_ = 0;
   int64_t height_ = 0;
   int64_t row_bytes_ = 0;
-  std::unique_ptr<uint8_t[]> block_;
+  Zeros<uint8_t> block_;
 };
 
 /// YCbCr, Lab and the like, which libtiff converts to 8-bit RGB.
@@ -228,16 +243,16 @@ void read_converted(const TiffFile& file, const DecodeJob& job) {
   }
   const ImageView image = job.pixels.image();
   const size_t width = image.format.width;
-  std::vector<uint32_t> raster(width * image.format.height);
+  const Zeros<uint32_t> raster = allocate_zeros<uint32_t>(width * image.format.height);
   // Asking for the file's own orientation leaves the rows as they are stored.
-  if (TIFFReadRGBAImageOriented(file.get(), width, image.format.height, raster.data(),
+  if (TIFFReadRGBAImageOriented(file.get(), width, image.format.height, raster.get(),
                                 job.orientation, 1) == 0 ||
       file.has_error()) {
     job.throw_damaged(file.error());
   }
   for (int y = 0; y < image.format.height; ++y) {
     uint8_t* to = image.planes[0].row(y);
-    for (const uint32_t pixel : std::span(raster).subspan(y * width, width)) {
+    for (const uint32_t pixel : std::span(raster.get() + y * width, width)) {
       *to++ = TIFFGetR(pixel);
       *to++ = TIFFGetG(pixel);
       *to++ = TIFFGetB(pixel);

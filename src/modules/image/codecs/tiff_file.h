@@ -27,6 +27,8 @@ class TiffFile {
 
   /// Null if the file could not be opened.
   TIFF* get() const { return tiff_; }
+  /// In bytes.
+  uint64_t size() const;
 
   bool has_error() const { return error_[0] != '\0'; }
   const char* error() const { return has_error() ? error_.data() : "it ends early"; }
@@ -50,7 +52,6 @@ class TiffFile {
  private:
   void open(const char* mode);
   Bytes content() const { return output_ != nullptr ? output_->content() : input_; }
-  uint64_t size() const;
   /// Moves past what a read or a write has done, and returns its result.
   tmsize_t advance(tmsize_t count);
 

@@ -215,7 +215,9 @@ DataType result_type(const Operation& op) {
   if (is_among(node.op, kComparisons)) return DataType::Bool;
   if (is_among(node.op, "ArgMax ArgMin Shape")) return DataType::I64;
   if (node.op == "Cast") return attribute("to");
-  if (node.integer("output_dtype", 0) != 0) return attribute("output_dtype");
+  if (node.op.ends_with("Linear") && node.integer("output_dtype", 0) != 0) {
+    return attribute("output_dtype");
+  }
   if (node.op == "QuantizeLinear") return node.has_input(2) ? op.input(2).type : DataType::U8;
   if (node.op == "ConstantOfShape") {
     const auto value = node.attributes.find("value");

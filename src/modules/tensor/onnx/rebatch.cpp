@@ -151,7 +151,8 @@ class Rebatcher {
     const auto& inputs = op.node.inputs;
     const bool only_first = std::none_of(inputs.begin() + 1, inputs.end(), is_stacked);
     if (name.ends_with("Linear")) {
-      return only_first && (element_count(op.shape(1)) == 1 || op.axis(1) != 0);
+      return only_first && op.node.has_input(1) &&
+             (element_count(op.shape(1)) == 1 || op.axis(1) != 0);
     }
     if (is_among(name, "Clip Dropout")) return only_first;
     if (is_elementwise(name)) {

@@ -25,7 +25,7 @@ Shape windowed(const Operation& op) {
     const Shape& weights = op.shape(1);
     const int64_t groups = op.node.integer("group", 1);
     require(groups > 0 && shape[1] % groups == 0 && weights[0] % groups == 0 &&
-                shape[1] == (spreads ? weights[0] : weights[1] * groups),
+                shape[1] == (spreads ? weights[0] : element_count({weights[1], groups})),
             "its weights do not suit its input's channels");
     shape[1] = spreads ? element_count({weights[1], groups}) : weights[0];
     require(!op.node.has_input(2) || op.shape(2) == Shape{shape[1]}, "its bias has another size");
