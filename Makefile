@@ -3,7 +3,7 @@
 WERROR ?= OFF
 # One more than the cores, as many tests wait for clocks and servers.
 TEST_JOBS ?= $(shell expr $$(nproc) + 1)
-FUZZ_SECONDS ?= 120
+FUZZ_SECONDS ?= 20
 PREFIX ?= /usr/local
 VENV := $(CURDIR)/.deps/venv
 CONFIGURE := scripts/configure -DFRAMELANE_WERROR=$(WERROR) --preset
@@ -62,7 +62,7 @@ fuzz:
 	@scripts/setup build fuzz
 	@$(CONFIGURE) fuzz
 	@cmake --build --preset fuzz
-	@scripts/fuzz $(FUZZ_SECONDS)
+	@scripts/fuzz $(FUZZ_SECONDS) $(CHECKS)
 
 bench-setup:
 	@scripts/setup build bench

@@ -1,18 +1,15 @@
-#include "fuzz/checks.h"
+// Pipeline text and manifests. Each is also planned and printed, with the tests' made-up modules,
+// which touch no file, device or network.
 
 #include <algorithm>
-#include <stdexcept>
 #include <utility>
 
+#include "fuzz/check.h"
 #include "graph/json_tree.h"
 #include "plan/made_up_modules.h"
 
 namespace framelane::fuzz {
 namespace {
-
-void require(bool holds, const char* promise) {
-  if (!holds) throw std::logic_error(std::string("broken promise: ") + promise);
-}
 
 void check_reading(const Graph& graph, std::string_view text) {
   for (const Diagnostic& issue : graph.diagnostics) {
@@ -32,11 +29,7 @@ void check_is_json(const std::string& text) {
           "JSON output is valid JSON");
 }
 
-bool check_planning(Graph graph, size_t variant) {
-  // The only property that the planner itself takes for a file's name.
-  for (GraphModule& module : graph.modules) {
-    std::erase_if(module.properties, [](const GraphProperty& p) { return p.name == "manifest"; });
-  }
+bool check_planning(const Graph& graph, size_t variant) {
   const PlanOptions choices[] = {{.threads = 4},
                                  {.device = DeviceChoice::Cuda, .optimize = true},
                                  {.no_gpu_reason = "none", .strict = true, .optimize = true}};
@@ -56,14 +49,21 @@ bool check_planning(Graph graph, size_t variant) {
   return true;
 }
 
-}  // namespace
+/// That is the only property that the planner itself takes for a file's name.
+Graph without_manifests(Graph graph) {
+  for (GraphModule& module : graph.modules) {
+    std::erase_if(module.properties, [](const GraphProperty& p) { return p.name == "manifest"; });
+  }
+  return graph;
+}
 
 bool check_json(std::string_view text) {
   Graph graph = parse_json_pipeline(text, "fuzz.json");
   check_reading(graph, text);
-  return check_planning(std::move(graph), text.size());
+  return check_planning(without_manifests(std::move(graph)), text.size());
 }
 
+/// Each line of `text` that starts with `--set ` is applied as an override instead.
 bool check_line(std::string_view text) {
   constexpr std::string_view kOverride = "\n--set ";
   size_t at = text.find(kOverride);
@@ -74,7 +74,20 @@ bool check_line(std::string_view text) {
     graph.apply_override(text.substr(start, at - start));
   }
   check_reading(graph, text);
-  return check_planning(std::move(graph), text.size());
+  return check_planning(without_manifests(std::move(graph)), text.size());
 }
 
+bool check_manifest(std::string_view text) {
+  Graph graph = parse_line_pipeline("Files id=files ! CpuFilter id=filter stage-id=one ! Save");
+  for (GraphModule& module : graph.modules) {
+    module.properties.push_back({"manifest", temporary_path("manifest.json")});
+  }
+  temporary_file("manifest.json", text);
+  return check_planning(graph, text.size());
+}
+
+const CheckTable kPipelineChecks{
+    {"json", check_json}, {"line", check_line}, {"manifest", check_manifest}};
+
+}  // namespace
 }  // namespace framelane::fuzz
