@@ -141,6 +141,8 @@ bool OutputFile::try_open_unpublished() {
   if (can_link_unnamed_files()) {
     file_ = Descriptor(::open(folder_of(path_).c_str(), kFlags | O_TMPFILE, kNewFileMode));
     if (file_) return true;
+    // If another thread makes the folder just now, a named file would be had where none is needed.
+    if (errno == ENOENT) return false;
   }
   // Until it is locked, another run may take the file for abandoned, and remove it.
   do {
