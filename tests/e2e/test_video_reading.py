@@ -245,6 +245,17 @@ def test_a_lost_part_of_a_matroska_file_is_named(decode, tmp_path, lost):
     assert (len(found) < FRAMES, found[:8], found[-8:]) == (True, whole[:8], whole[-8:])
 
 
+@pytest.mark.parametrize(("reader", "warning"), [("VideoReader", "W654"), ("AudioReader", "W963")])
+def test_a_lost_first_cluster_is_named(framelane, tmp_path, reader, warning):
+    """FFmpeg passes over that one while it opens the file."""
+    path = small_clip(tmp_path / "a.mkv", f"{H264} -cluster_time_limit 490", sound=True)
+    data = bytearray(path.read_bytes())
+    cluster = data.index(b"\x1f\x43\xb6\x75")
+    data[cluster : cluster + 40] = bytes(40)
+    path.write_bytes(data)
+    assert f"{warning}: {path}" in framelane("run", f"{reader} path={path} ! StatSink").stderr
+
+
 def test_damaged_files_never_crash_or_hang(clip, decode, tmp_path):
     chance = random.Random(4)
     for name in CLIPS:

@@ -97,12 +97,14 @@ void SoundDecoder::open_container(const Source& source, const Properties& proper
   container->pb = bytes_;
   video::Dictionary dictionary(settings);
   video::forget_complaint();
+  const video::DamageWatch watch(*container);
   int status =
       avformat_open_input(&container, name_hint.c_str(),
                           is_raw ? av_find_input_format("s16le") : nullptr, dictionary.get());
   container_.reset(container);
   if (status >= 0) status = avformat_find_stream_info(container, nullptr);
   if (status < 0) throw_unreadable(avio_size(bytes_) == 0 ? "it is empty" : video::explain(status));
+  has_damaged_start_ = watch.has_seen_damaged_start();
 }
 
 void SoundDecoder::open_decoder() {
@@ -151,7 +153,7 @@ bool SoundDecoder::feed_decoder(const FrameInfo& info, StepContext& context) {
     av_packet_unref(packet_.get());
     end_status_ = std::min(av_read_frame(container_.get(), packet_.get()), 0);
   } while (end_status_ == 0 && packet_->stream_index != track_->index);
-  if (watch.has_seen_damage()) note_damage(info, context);
+  if (has_damaged_start_ || watch.has_seen_damage()) note_damage(info, context);
   if (end_status_ != 0) return false;
   // An empty packet would tell the decoder that the file has ended.
   if (packet_->size > 0 && avcodec_send_packet(codec_.get(), packet_.get()) < 0) {

@@ -55,6 +55,7 @@ class SoundDecoder {
   int stored_format_ = AV_SAMPLE_FMT_NONE;
   std::optional<SampleClock> clock_;
   int end_status_ = 0;
+  bool has_damaged_start_ = false;
   bool has_warned_ = false;
 };
 

@@ -4,6 +4,7 @@ extern "C" {
 #include <libavformat/avformat.h>
 }
 
+#include <string_view>
 #include <utility>
 
 namespace framelane::video {
@@ -19,6 +20,11 @@ class DamageWatch {
   DamageWatch& operator=(const DamageWatch&) = delete;
 
   bool has_seen_damage() const { return has_seen_damage_; }
+  /// For a watch over the opening, once that has succeeded. Other demuxers log harmless errors
+  /// then.
+  bool has_seen_damaged_start() const {
+    return has_seen_damage_ && std::string_view(container_.iformat->name).starts_with("matroska");
+  }
 
   /// For each error in FFmpeg's log. One at the end of the bytes tells of a cut, not of damage.
   static void note_error(const void* source) {

@@ -102,8 +102,10 @@ int InputContainer::open() {
                                  this};
   const std::string name = bytes_ ? name_hint(options_.path) : options_.path;
   forget_complaint();
+  const DamageWatch watch(*context);
   const int status = avformat_open_input(&context, name.c_str(), nullptr, dictionary.get());
   context_.reset(context);
+  if (status >= 0 && watch.has_seen_damaged_start() && options_.on_damage) options_.on_damage();
   return status;
 }
 
