@@ -120,6 +120,13 @@ ORACLES = {
 }
 
 
+def is_whole(path):
+    try:
+        return bool(ORACLES[path.suffix](path))
+    except Exception:
+        return False
+
+
 def photos(*extensions):
     def make(root):
         for number, extension in enumerate(extensions, 1):
@@ -215,7 +222,8 @@ class Job:
     needs: str | None = None  # A file that every frame depends on.
     grows: bool = False  # Its outputs have their names while they are written.
     failure_status: int = 2
-    opens_to_list: int = 0  # An input that is gone by then was never one.
+    copies: bool = False  # Damage to an input may reach the output of that name.
+    lists_by_opening: bool = False  # So an input must stay until its last opening.
 
 
 READ = "run FileReader path=in"
@@ -233,12 +241,16 @@ JOBS = {
         " --trace out/side/trace.json --metrics out/side/run.prom",
     ),
     "clean": Job(scans, "clean in out/ --report=out/side"),
-    "unpaper": Job(scans, "unpaper in/%d.png out/%d.png", failure_status=1, opens_to_list=1),
+    "unpaper": Job(scans, "unpaper in/%d.png out/%d.png", failure_status=1, lists_by_opening=True),
     "pdf": Job(
-        documents("pdf"), "run DocumentReader path=in ! Flip STEP ! DocumentWriter path=out/"
+        documents("pdf"),
+        "run DocumentReader path=in ! Flip STEP ! DocumentWriter path=out/",
+        copies=True,
     ),
     "tiff": Job(
-        documents("tif"), "run DocumentReader path=in ! Flip STEP ! DocumentWriter path=out/"
+        documents("tif"),
+        "run DocumentReader path=in ! Flip STEP ! DocumentWriter path=out/",
+        copies=True,
     ),
     "video": Job(
         clips("1.mp4", "2.mp4", options="-movflags faststart"),
@@ -249,6 +261,7 @@ JOBS = {
         clips("1.mkv", "2.mkv", sound=True),
         "run VideoReader path=in STEP ! VideoWriter path=out/ flush=0.1",
         grows=True,
+        copies=True,
     ),
     "recording": Job(
         clips(*TREE, options="-movflags faststart"),
@@ -282,10 +295,12 @@ JOBS = {
     "aprapipes": Job(
         photos("png", "png", "png"),
         f"{OLD_READ} ! ImageDecoderCV STEP ! ImageEncoderCV ! {OLD_WRITE}=out/?.jpg",
+        lists_by_opening=True,
     ),
     "aprapipes_append": Job(
         photos("png", "png", "png"),
         f"{OLD_READ} ! ImageDecoderCV STEP ! {OLD_WRITE}=out/all.raw append=true",
+        lists_by_opening=True,
         grows=True,
     ),
     "sima": Job(

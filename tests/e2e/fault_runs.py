@@ -5,13 +5,14 @@ import json
 import os
 import resource
 import shutil
+import signal
 import socket
 import subprocess
 from dataclasses import dataclass
 
 import pytest
 from batch_files import files_in
-from fault_jobs import ORACLES, digest
+from fault_jobs import ORACLES, digest, is_whole
 
 PATIENCE = 120  # Seconds after which a run counts as hung.
 PAGE_BYTES = resource.getpagesize()
@@ -41,12 +42,12 @@ class Call:
 class Outcome:
     status: int
     log: list  # Of its JSON lines.
-    files: dict  # The frames of each file in out/, by its name there.
+    files: dict  # The frames of each file in out/, by its name there; None for copied damage.
 
     @property
     def frames(self):
         results = (frames for name, frames in self.files.items() if not name.startswith("side/"))
-        return [frame for frames in results for frame in frames]
+        return [frame for frames in results for frame in frames or []]
 
     @property
     def summary(self):
@@ -83,14 +84,17 @@ class Workshop:
         """The whole lines so far."""
         return list(map(json.loads, (self.root / "log").read_text().split("\n")[:-1]))
 
-    def judge(self, folder):
+    def judge(self, folder, damaged_input=None):
         """As Outcome.files. Fails unless every file is whole."""
         files = {}
         for path in files_in(folder):
             # A file that replaces another is whole by the time it has this name.
             if path.name.startswith(".framelane-") and folder / "side" == path.parent:
                 continue
-            if path.suffix == ".finished":
+            if path.suffix == ".finished":  # For --resume, on a disk with no attributes.
+                continue
+            if self._has_copied(damaged_input, path):
+                files[path.name] = None
                 continue
             key = (path.suffix, digest(path.read_bytes()))
             if key not in self.judged:
@@ -99,8 +103,8 @@ class Workshop:
             files[str(path.relative_to(folder))] = self.judged[key]
         return files
 
-    def run(self, step=""):
-        return self._finish(self._start(step=step))
+    def run(self, step="", damaged_input=None):
+        return self._finish(self._start(step=step), damaged_input=damaged_input)
 
     def run_held(self, on_call):
         """`on_call(call, process)` returns None to see the next call too. Else that call fails with
@@ -133,6 +137,11 @@ class Workshop:
         environment = {"TMPDIR": str(self.out)} if holds_temporary_files else {}
         return self._finish(self._start(command, environment=environment), self.folder / "kept")
 
+    def _has_copied(self, damaged_input, output):
+        if not self.job.copies or damaged_input != f"in/{output.name}":
+            return False
+        return not is_whole(output) and not is_whole(self.folder / damaged_input)
+
     def _answer(self, gate, process, on_call):
         error = None
         while error is None and (message := gate.recv(8192).decode()):
@@ -156,14 +165,15 @@ class Workshop:
                 **options,
             )
 
-    def _finish(self, process, outputs=None):
+    def _finish(self, process, outputs=None, damaged_input=None):
         try:
             _, piped_log = process.communicate(timeout=PATIENCE)
         except subprocess.TimeoutExpired:
-            os.killpg(process.pid, 9)
+            os.killpg(process.pid, signal.SIGKILL)
             process.communicate()
             raise
         if piped_log is not None:
             (self.root / "log").write_bytes(piped_log)
         print(f"status {process.returncode}:", (self.root / "log").read_text())
-        return Outcome(process.returncode, self.log(), self.judge(outputs or self.out))
+        files = self.judge(outputs or self.out, damaged_input)
+        return Outcome(process.returncode, self.log(), files)

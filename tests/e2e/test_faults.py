@@ -14,7 +14,7 @@ import time
 from collections import Counter
 
 import pytest
-from fault_jobs import JOBS
+from fault_jobs import JOBS, is_whole
 from fault_runs import PATIENCE, Call, Workshop
 
 ROUNDS = int(os.environ.get("FRAMELANE_FAULT_ROUNDS", "1"))
@@ -27,7 +27,7 @@ def workshops(program, tmp_path_factory):
     def workshop_for(name):
         shop = Workshop(program, JOBS[name], tmp_path_factory.mktemp(name))
         good = shop.good
-        assert good.status == 0
+        assert good.status == 0 and not good.says("")
         assert len(set(good.frames)) == len(good.frames) >= len(shop.inputs)
         assert good.summary is None or good.summary["frames_read"] == len(good.frames)
         return shop
@@ -37,7 +37,7 @@ def workshops(program, tmp_path_factory):
 
 def lost_frames(shop, outcome):
     """Checks what holds after any fault, beside every file's being whole."""
-    assert outcome.status in (0, 1, 2, -signal.SIGKILL)
+    assert outcome.status in (0, 1, 2, 3, -signal.SIGKILL)
     assert not outcome.says("E900")
     if outcome.status == 0:
         assert not outcome.says("", levels=["error"])
@@ -55,7 +55,7 @@ def assert_nothing_new_or_partial(shop, outcome):
 
 
 def assert_failed(shop, outcome, words):
-    assert outcome.status in (1, shop.job.failure_status)
+    assert outcome.status in (1, shop.job.failure_status) or outcome.says("E935")
     assert outcome.says(words, levels=["error"])
 
 
@@ -68,21 +68,25 @@ def frames_of(shop, name):
 
 
 def check_bad_input(shop, outcome, name):
-    """Some damage cannot be seen, and just gives other pixels. A frame may not go missing so."""
+    """Unreported damage may change pixels. It may cost frames only if the oracle cannot see it."""
     assert set(lost_frames(shop, outcome)) <= set(frames_of(shop, name))
-    # A plan that is refused points at the module that has the file's name.
-    is_named = outcome.says(os.path.basename(name)) or (
-        outcome.status == 1 and outcome.says('"location": "modules.')
+    # A refused plan points at the module that has the file's name, and a decoder at the whole tree.
+    names = [os.path.basename(name), '"location": "modules.', '"location": "in"']
+    if any(map(outcome.says, names)):
+        return True
+    assert outcome.status == 0
+    count = (
+        outcome.summary["frames_read"] if None in outcome.files.values() else len(outcome.frames)
     )
-    assert is_named or (outcome.status == 0 and len(outcome.frames) == len(shop.good.frames))
-    return is_named
+    assert count == len(shop.good.frames) or is_whole(shop.folder / name)
+    return False
 
 
-def at_call(shop, draw, strike, chosen=lambda _: True, first=0):
+def at_call(shop, draw, strike, chosen=lambda _: True, last=False):
     """Runs with `strike(process)` just before a random one of the `chosen` calls. It may return an
     errno for that call. None if the run made fewer such calls this time."""
     calls = list(filter(chosen, shop.calls))
-    left = draw.randrange(first, len(calls))
+    left = len(calls) - 1 if last else draw.randrange(len(calls))
 
     def on_call(call, process):
         nonlocal left
@@ -111,13 +115,13 @@ def corrupt_input(shop, draw, name):
     data[start:end] = draw.randbytes(end - start)
     print("damaged", name, start, end)
     path.write_bytes(data)
-    return check_bad_input(shop, shop.run(), name)
+    return check_bad_input(shop, shop.run(damaged_input=name), name)
 
 
 def vanishing_input(shop, draw, name):
     remove = (shop.folder / name).unlink
     is_opening = Call("open", name).__eq__
-    outcome = at_call(shop, draw, lambda _: remove(), is_opening, shop.job.opens_to_list)
+    outcome = at_call(shop, draw, lambda _: remove(), is_opening, shop.job.lists_by_opening)
     return outcome and check_bad_input(shop, outcome, name)
 
 
@@ -186,6 +190,9 @@ def stop_signal(shop, draw, number):
     outcome = at_call(shop, draw, stop)
     if not outcome:
         return False
+    if outcome.status == -number:  # Before there was anything to finish.
+        assert not outcome.files
+        return False
     lost = lost_frames(shop, outcome)
     assert set(outcome.frames) <= set(shop.good.frames)
     if outcome.summary is None:  # As unpaper, which has only its status.
@@ -250,3 +257,19 @@ def test_fault(workshops, request, job, fault):
         if fault(shop, draw):
             return
     pytest.fail("the fault never struck")
+
+
+def test_a_recorder_whose_file_is_removed_goes_on_at_the_next_key_frame(workshops):
+    shop = workshops("recording")
+    shop.reset()
+
+    def remove_once_named(*_):
+        if not (named := list(shop.out.glob("*/*/*.mp4"))):
+            return None
+        named[0].unlink()
+        return 0
+
+    outcome = shop.run_held(remove_once_named)
+    assert_failed(shop, outcome, "E660")
+    # The flush that names the file may come after the second key frame.
+    assert outcome.frames in (shop.good.frames[5:], shop.good.frames[10:])

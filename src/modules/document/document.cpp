@@ -1,27 +1,49 @@
 #include "modules/document/document.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 
+#include <cerrno>
 #include <filesystem>
 
 #include "core/text.h"
 #include "modules/document/pdf/pdf_document.h"
 #include "modules/document/tiff/tiff_document.h"
 #include "modules/io/image_header.h"
+#include "modules/io/posix_file.h"
 
 namespace framelane::document {
+namespace {
+
+/// A file that could not be read just now must not pass for a picture, which has one page.
+std::string read_header(const std::string& path) {
+  constexpr size_t kHeaderBytes = 1024;  // A PDF's signature may be anywhere in these.
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!file) throw_unreadable(errno);
+  std::string header(kHeaderBytes, '\0');
+  const ssize_t count = pread(file.get(), header.data(), header.size(), 0);
+  if (count < 0) throw_unreadable(errno);
+  header.resize(count);
+  return header;
+}
+
+}  // namespace
 
 OpenedFile open_document(const Source& source, const ReadOptions& options) {
-  constexpr size_t kHeaderBytes = 1024;  // A PDF's signature may be anywhere in these.
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(source.path, ignored)) return {};
-  const std::string header = io::read_file_start(source.path, kHeaderBytes);
+  const std::string header = read_header(source.path);
   const std::string_view codec = io::sniff_image(header).codec;
   if (codec == "tiff") return {DocumentKind::Tiff, open_tiff_document(source.path, options)};
   const bool is_pdf =
       header.find("%PDF-") != std::string::npos || lower_case(source.extension) == "pdf";
   if (header.empty() || !codec.empty() || !is_pdf) return {};
   return {DocumentKind::Pdf, std::make_shared<PdfDocument>(source.path, options)};
+}
+
+void throw_unreadable(int error) {
+  throw Error("E604", "cannot read the file: " + io::error_text(error),
+              "Check that it is still there and that you may read it.");
 }
 
 void throw_over_limit(std::string_view what) {

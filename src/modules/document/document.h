@@ -63,6 +63,8 @@ struct OpenedFile {
 /// The content decides the kind. Throws Error for an encrypted or damaged document.
 OpenedFile open_document(const Source& source, const ReadOptions& options);
 
+/// Throws Error E604, for an errno.
+[[noreturn]] void throw_unreadable(int error);
 /// Throws Error E642. `what` is a clause, such as `forms are nested over 32 deep`.
 [[noreturn]] void throw_over_limit(std::string_view what);
 void check_page_count(size_t count);

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <cerrno>
+
 #include "modules/document/tiff/tiff_page.h"
 #include "modules/image/codecs/policy.h"
 #include "modules/io/posix_file.h"
@@ -84,10 +86,11 @@ class TiffDocument final : public Document {
 std::shared_ptr<const Document> open_tiff_document(const std::string& path,
                                                    const ReadOptions& options) {
   io::Descriptor descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!descriptor) return nullptr;
+  if (!descriptor) throw_unreadable(errno);
   const TiffFile file(descriptor.get(), "rD");  // Reads no table of strips.
-  if (file.get() == nullptr || TIFFLastDirectory(file.get()) != 0) return nullptr;
-  std::vector<uint64_t> pages = find_pages(file);
+  std::vector<uint64_t> pages;
+  if (file.get() != nullptr && TIFFLastDirectory(file.get()) == 0) pages = find_pages(file);
+  if (file.system_error() != 0) throw_unreadable(file.system_error());
   if (pages.empty()) return nullptr;
   return std::make_shared<TiffDocument>(std::move(descriptor), std::move(pages), options);
 }

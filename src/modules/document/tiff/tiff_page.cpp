@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "modules/document/document.h"
+#include "modules/document/spool.h"
 
 namespace framelane::document {
 namespace {
@@ -123,6 +124,7 @@ codecs::ByteOrder byte_order(const TiffFile& file) {
 }
 
 void throw_unwritable(const TiffFile& file) {
+  if (file.system_error() != 0) Spool::throw_failed(io::error_text(file.system_error()));
   throw Error("E646", fmt::format("cannot put a TIFF file together: {}", file.error()),
               "Check that the page is not damaged, and that TMPDIR has room for the output.");
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cmath>
 #include <cstdio>
 #include <new>
@@ -79,6 +80,7 @@ void TiffFile::open(const char* mode) {
 }
 
 tmsize_t TiffFile::advance(tmsize_t count) {
+  if (count < 0) system_error_ = errno;
   position_ += std::max<tmsize_t>(count, 0);
   return count;
 }
@@ -98,7 +100,13 @@ tmsize_t TiffFile::read(thandle_t handle, void* to, tmsize_t size) {
 tmsize_t TiffFile::write(thandle_t handle, void* from, tmsize_t size) {
   TiffFile& file = of(handle);
   if (file.descriptor_ >= 0) {
-    return file.advance(pwrite(file.descriptor_, from, size, static_cast<off_t>(file.position_)));
+    // Only the call after a partial write tells why.
+    for (tmsize_t done = 0, count = 0; done < size; done += count) {
+      count = file.advance(pwrite(file.descriptor_, static_cast<const char*>(from) + done,
+                                  size - done, static_cast<off_t>(file.position_)));
+      if (count <= 0) return -1;
+    }
+    return size;
   }
   if (file.output_ == nullptr) return 0;
   file.output_->write_at(file.position_, Bytes(static_cast<const uint8_t*>(from), size));

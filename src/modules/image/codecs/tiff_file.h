@@ -33,6 +33,8 @@ class TiffFile {
   bool has_error() const { return error_[0] != '\0'; }
   const char* error() const { return has_error() ? error_.data() : "it ends early"; }
   void clear_error() { error_[0] = '\0'; }
+  /// The errno of a read or a write that failed, which libtiff may take for the file's end; or 0.
+  int system_error() const { return system_error_; }
 
   /// A tag that holds one value of exactly this type.
   template <class T>
@@ -66,6 +68,7 @@ class TiffFile {
   Bytes input_;
   OutputBuffer* output_ = nullptr;
   int descriptor_ = -1;
+  int system_error_ = 0;
   uint64_t position_ = 0;
   std::array<char, 200> error_{};
   TIFF* tiff_ = nullptr;
