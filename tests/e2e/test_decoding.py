@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 import pytest
 from image_files import JPEG_TOLERANCE, Folders, difference, encoded, noise, picture
+from peak_memory import peak_megabytes
 from PIL import Image, ImageOps
 
 
@@ -222,6 +223,24 @@ def test_huge_headers_are_refused_with_the_limit_and_its_option(folders):
     for name in files:
         assert re.search(f"E703.*{name}.*60000x60000.*max_pixels={2**29}", log), log
     assert re.search("E703.*e.jpg.*max_pixels=100", folders.run(reader="max_pixels=100", status=2))
+
+
+def test_sizes_that_are_only_claimed_take_little_memory(program, tmp_path):
+    def tiff(tags):
+        entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
+        return b"II*\0" + struct.pack("<IH", 8, len(tags)) + entries + bytes(4)
+
+    side = 16384
+    files = {
+        "chunk.png": encoded(picture(), "png")[:33] + b"\x7f\xff\xff\xfftEXtab",
+        "tile.tif": tiff({256: 1, 257: 1, 258: 16, 259: 8, 322: side, 323: side, 324: 8, 325: 8}),
+        # libtiff clears a strip of its own for this one, of 96 MB.
+        "ycbcr.tif": tiff({256: 8192, 257: 8192, 258: 8, 259: 8, 262: 6, 273: 8, 277: 3, 279: 8}),
+    }
+    for name, data in files.items():
+        (tmp_path / name).write_bytes(data)
+        command = [program, "run", f"FileReader path={name} ! ImageDecode ! FileWriter path=a.bmp"]
+        assert peak_megabytes([*command, "--device", "cpu"], tmp_path, status=2) < 200, name
 
 
 def test_damaged_files_of_every_kind_never_crash(folders):

@@ -6,12 +6,12 @@ import random
 import signal
 import struct
 import subprocess
-import sys
 import zlib
 
 import pytest
 from document_files import Inspected, Pdf, colors, fill, render, text, tool
 from image_files import difference, encoded, noise, picture
+from peak_memory import peak_megabytes
 from PIL import Image, ImageSequence
 
 SIZE = (97, 61)
@@ -252,12 +252,3 @@ def test_pages_do_not_pile_up_in_memory(program, tmp_path):
         )
         assert (tmp_path / "out.pdf").stat().st_size > pages * 90_000
     assert peaks[1] - peaks[0] < 30
-
-
-def peak_megabytes(command, folder):
-    """Through a fresh interpreter, since a child's peak starts at its parent's size."""
-    script = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    return int(subprocess.check_output([sys.executable, "-c", script, *command], cwd=folder)) / 1024
