@@ -30,8 +30,6 @@ if(FRAMELANE_SANITIZE MATCHES fuzzer)
 else()
   set(program test-fuzz)
   framelane_add_test(fuzz SOURCES ${checks} LIBRARIES fuzz-replay)
-  # As one source they compile faster.
-  set_target_properties(${program} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()
 target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/tests)
 target_include_directories(${program} SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
