@@ -102,7 +102,7 @@ std::unique_ptr<OutputFile> OutputFile::open_to_append(const std::string& path,
     check_replaceable(path, status, policy);
   auto output = std::make_unique<OutputFile>(path);
   output->makes_folders_ = policy.makes_folders;
-  output->make_folder();
+  std::ignore = output->make_folder();
   output->has_name_ = true;
   output->file_ =
       Descriptor(::open(path.c_str(), O_WRONLY | O_CLOEXEC | O_CREAT | O_APPEND, kNewFileMode));
@@ -217,7 +217,7 @@ void OutputFile::link_unnamed() {
   if (has_name_ || !temporary_path_.empty() || link_as(path_)) return;
   // A file with no name does not keep its folder from being removed as empty.
   if (errno == ENOENT) {
-    make_folder();
+    std::ignore = make_folder();
     if (link_as(path_)) return;
   }
   // A link cannot replace a file, so that takes a temporary name and a rename.

@@ -222,6 +222,7 @@ class Job:
     needs: str | None = None  # A file that every frame depends on.
     grows: bool = False  # Its outputs have their names while they are written.
     failure_status: int = 2
+    frames_per_key: int = 1  # At STEP. A file cannot start with the rest of a failed one's group.
     copies: bool = False  # Damage to an input may reach the output of that name.
     lists_by_opening: bool = False  # So an input must stay until its last opening.
 
@@ -262,6 +263,7 @@ JOBS = {
         "run VideoReader path=in STEP ! VideoWriter path=out/ flush=0.1",
         grows=True,
         copies=True,
+        frames_per_key=5,
     ),
     "recording": Job(
         clips(*TREE, options="-movflags faststart"),

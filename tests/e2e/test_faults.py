@@ -167,7 +167,8 @@ def failing_disk(shop, draw):
 def failing_step(shop, draw):
     outcome = shop.run(f"! Failing after={draw.randrange(len(shop.good.frames))}")
     assert_failed(shop, outcome, "E999")
-    assert len(lost_frames(shop, outcome)) == outcome.summary["frames_failed"] == 1
+    assert outcome.summary["frames_failed"] == 1
+    assert 1 <= len(lost_frames(shop, outcome)) <= shop.job.frames_per_key
     return True
 
 

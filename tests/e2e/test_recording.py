@@ -267,6 +267,24 @@ def test_damaged_files_are_named_and_the_others_are_played(framelane, tree, clip
         assert split(result.stdout) == pictures(clip)[:20][::order]
 
 
+@pytest.mark.parametrize("settings", ["", "direction=false"])
+def test_a_recording_that_has_lost_its_pictures_is_named(framelane, tree, tmp_path, settings):
+    damaged = recordings(shutil.copytree(tree, tmp_path / "tree"))[0]
+    os.truncate(damaged, damaged.read_bytes().index(b"moof") - 4)
+    line = f"Mp4ReaderSource videoPath={tmp_path}/tree {settings} ! StatSink"
+    result = framelane("run", line, check=False)
+    assert result.returncode == 2 and f"E652: {damaged}" in result.stderr
+
+
+def test_a_recording_that_has_lost_its_first_key_frame_is_named(framelane, clip, tmp_path):
+    data = bytearray(clip.read_bytes())
+    start = data.index(b"mdat") + 4
+    data[start : start + 8] = b"\xff" * 8
+    (damaged := tmp_path / "damaged.mp4").write_bytes(data)
+    log = framelane("run", f"Mp4ReaderSource videoPath={damaged} ! StatSink").stderr
+    assert f"W654: {damaged}" in log
+
+
 def test_a_folder_that_cannot_be_listed_is_not_left_out_in_silence(framelane, tree, tmp_path):
     hour = recordings(shutil.copytree(tree, tmp_path / "copy"))[-1].parent
     hour.chmod(0)

@@ -79,18 +79,11 @@ void RecordingFile::open_demuxer() {
     track.autorotate = options_.autorotate;
     track.backwards = options_.backwards;
   };
-  const auto warn_of_damage = [this] {
-    if (!options_.on_trouble) return;
-    options_.on_trouble(recording_,
-                        {.severity = Severity::Warning,
-                         .code = "W654",
-                         .message = "a damaged part was passed over, so frames may be missing"});
-  };
   auto demuxer =
       std::make_unique<Demuxer>(DemuxerOptions{.path = std::filesystem::path(".") / recording_.path,
                                                .sound = options_.sound && !options_.backwards,
                                                .adjust_track = adjust,
-                                               .on_damage = warn_of_damage});
+                                               .on_damage = [this] { warn_of_damage(); }});
   const AVCodecID codec = demuxer->video()->parameters->codec_id;
   if (options_.codec != AV_CODEC_ID_NONE && codec != options_.codec) {
     was_being_written_ = false;
@@ -102,6 +95,14 @@ void RecordingFile::open_demuxer() {
   if (!video_ || !is_same_form(video_, demuxer->video())) video_ = demuxer->video();
   demuxer_ = std::move(demuxer);
   has_ended_ = false;
+}
+
+void RecordingFile::warn_of_damage() const {
+  if (!options_.on_trouble) return;
+  options_.on_trouble(recording_,
+                      {.severity = Severity::Warning,
+                       .code = "W654",
+                       .message = "a damaged part was passed over, so frames may be missing"});
 }
 
 void RecordingFile::report(const Error& error) {
@@ -122,7 +123,14 @@ int64_t RecordingFile::stated_end_ns() const {
 std::optional<Packet> RecordingFile::read() try {
   while (!has_ended_) {
     std::optional<Packet> packet = demuxer_->read();
+    if (!packet && !has_met_picture_) {
+      throw Error("E652", "its video track has no pictures", "Move it out of the tree.");
+    }
     if (!packet) break;
+    // What comes before the first key frame is never shown.
+    if (packet->is_video() && !std::exchange(has_met_picture_, true) && !packet->is_key()) {
+      warn_of_damage();
+    }
     const int stream = packet->data->stream_index;
     const auto resumed = resumed_after_dts_.find(stream);
     if (resumed != resumed_after_dts_.end() && packet->data->dts <= resumed->second) continue;

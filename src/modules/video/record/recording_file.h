@@ -49,6 +49,7 @@ class RecordingFile {
  private:
   void open_demuxer();
   void report(const Error& error);
+  void warn_of_damage() const;
   /// From the file's times to ours: a whole number of the video's ticks.
   int64_t offset_ns() const;
 
@@ -59,6 +60,7 @@ class RecordingFile {
   uintmax_t size_ = 0;
   bool was_being_written_ = false;
   bool has_ended_ = false;
+  bool has_met_picture_ = false;
   bool has_reported_ = false;
   std::map<int, int64_t> last_dts_;  ///< Of each stream, as read since the last seek.
   std::map<int, int64_t> resumed_after_dts_;
