@@ -130,6 +130,7 @@ TEST(NamePattern, PrintsAsPrintfDoes) {
     return pattern ? pattern->name_for(26) : "no pattern";
   };
   EXPECT_EQ(name("p%03d.pbm"), "p026.pbm");
+  EXPECT_EQ(name("p%0000000000003d.pbm"), "p026.pbm");
   EXPECT_EQ(name("100%%/%-3i{}%%"), "100%/26 {}%");
   EXPECT_EQ(name("%.4lX"), "001A");
   for (const char* text : {"a", "50%", "%%d", "%s", "%n", "%d%d", "%*d", "%1$d", "%99999d"}) {

@@ -39,6 +39,8 @@ std::optional<NamePattern> NamePattern::parse(std::string_view name) {
     const size_t length = conversion_length(name);
     if (length == 0 || !pattern.conversion_.empty()) return std::nullopt;
     pattern.conversion_ = name.substr(0, length);
+    // fmt reads a repeated zero flag as a number, and throws if that is long.
+    while (pattern.conversion_.starts_with("%00")) pattern.conversion_.erase(1, 1);
     name.remove_prefix(length);
   }
   if (pattern.conversion_.empty()) return std::nullopt;
