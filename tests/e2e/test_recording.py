@@ -283,6 +283,8 @@ def test_a_recording_that_has_lost_its_first_key_frame_is_named(framelane, clip,
     (damaged := tmp_path / "damaged.mp4").write_bytes(data)
     log = framelane("run", f"Mp4ReaderSource videoPath={damaged} ! StatSink").stderr
     assert f"W654: {damaged}" in log
+    log = framelane("run", f"VideoReader path={damaged} ! VideoWriter path={tmp_path}/a.mkv").stderr
+    assert f"W668: {damaged}" in log
 
 
 def test_a_folder_that_cannot_be_listed_is_not_left_out_in_silence(framelane, tree, tmp_path):

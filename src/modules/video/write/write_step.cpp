@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "core/property_specs.h"
 #include "modules/io/finished_outputs.h"
 #include "modules/io/name_claims.h"
@@ -31,8 +33,11 @@ class WriteStep final : public Step {
     stream.has_video |= !frame->info.is_side_track();
     if (!stream.files) begin(stream, frame->info);
     guarded(stream, context, [&] {
-      for (const Packet& packet : stream.adapter.timed_packets_of(frame))
+      for (const Packet& packet : stream.adapter.timed_packets_of(frame)) {
+        if (packet.is_video() && !std::exchange(stream.has_begun, true))
+          check_first(packet, stream);
         stream.files->write(packet);
+      }
     });
   }
 
@@ -56,6 +61,7 @@ class WriteStep final : public Step {
     std::string replaced_input;  // The open file's path, if that is the name of an input.
     uint64_t file_count = 0;
     bool has_video = false;
+    bool has_begun = false;
     bool has_gaps = false;
     bool has_failed = false;
   };
@@ -68,6 +74,17 @@ class WriteStep final : public Step {
                          .open = [this, &stream](const Packet& key, uint64_t number) {
                            return open(stream, key, number);
                          }});
+  }
+
+  /// A live stream is always joined between key frames.
+  static void check_first(const Packet& picture, const Stream& stream) {
+    if (picture.is_key() || picture.is_hidden() || picture.track->live) return;
+    stream.context->report(
+        {.severity = Severity::Warning,
+         .code = "W668",
+         .location = {.path = describe(stream.info)},
+         .message = "the pictures before the first key frame cannot be shown, and are left out",
+         .fix = "Check that the start of the source is whole."});
   }
 
   bool is_input(const std::string& path) const {
