@@ -151,6 +151,7 @@ CHECKS = {
     "cmake": cmake,
     "make": make,
     "ninja": ninja,
+    "python": python,
     "scripts/bundle": script("scripts/bundle"),
     "scripts/run-ctest": run_ctest,
     "scripts/setup": setup,
