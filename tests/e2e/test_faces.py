@@ -113,7 +113,11 @@ def test_the_detector_keeps_faces_above_its_threshold(framelane, work, device):
 def test_the_face_modules_run_where_their_pins_say(framelane, work, steps):
     def devices(extra):
         line = f"FileReader path=in ! {steps} id=face {extra} ! StatSink"
-        plan = json.loads(framelane("plan", line, "--target", "cuda", "--json", cwd=work).stdout)
+        result = framelane("plan", line, "--target", "cuda", "--json", cwd=work, check=False)
+        if extra and "built without cuDNN" in result.stdout:
+            pytest.skip("this build has no cuDNN engine")
+        assert result.returncode == 0, result.stdout
+        plan = json.loads(result.stdout)
         return {step["device"] for step in plan["steps"] if step["id"].startswith("face")}
 
     assert devices("") == {"cpu"} and "cuda" in devices("device=cuda")

@@ -130,10 +130,10 @@ def music(path, _):
 
 @makes("tiny.bin")
 def whisper(path, request):
-    path.symlink_to(request.getfixturevalue("model"))
-    line = f"AudioReader path={path} ! AudioToTextXForm modelPath={path} ! StatSink"
-    if "E971" in request.getfixturevalue("framelane")("validate", line, check=False).stdout:
+    families = request.getfixturevalue("program").parents[1] / "lib/framelane"
+    if not (families / "libframelane-whisper.so").exists():
         pytest.skip("this build has no whisper.cpp")
+    path.symlink_to(request.getfixturevalue("model"))
 
 
 def detector(path, **kind):
