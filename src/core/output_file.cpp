@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <tuple>
 
+#include "core/error_text.h"
 #include "core/file_stamp.h"
 #include "core/temporary_files.h"
 
@@ -241,7 +242,7 @@ void OutputFile::rename_temporary() {
 void OutputFile::fail(int error) const {
   const std::string message = fmt::format(
       "cannot write {}: {}", is_standard_output(path_) ? "to standard output" : "'" + path_ + "'",
-      std::generic_category().message(error));
+      error_text(error));
   switch (error) {
     case EPIPE:
       throw FatalError(is_standard_output(path_) ? "E615" : "E614", message);
