@@ -11,6 +11,7 @@
 #include "modules/document/tiff/tiff_document.h"
 #include "modules/io/image_header.h"
 #include "modules/io/posix_file.h"
+#include "modules/io/read_steps.h"
 
 namespace framelane::document {
 namespace {
@@ -41,10 +42,7 @@ OpenedFile open_document(const Source& source, const ReadOptions& options) {
   return {DocumentKind::Pdf, std::make_shared<PdfDocument>(source.path, options)};
 }
 
-void throw_unreadable(int error) {
-  throw Error("E604", "cannot read the file: " + io::error_text(error),
-              "Check that it is still there and that you may read it.");
-}
+void throw_unreadable(int error) { io::throw_unreadable(error_text(error)); }
 
 void throw_over_limit(std::string_view what) {
   throw Error("E642", fmt::format("{}, which is over the limit", what),

@@ -14,11 +14,6 @@
 namespace framelane::io {
 namespace {
 
-[[noreturn]] void throw_unreadable(const std::string& reason) {
-  throw Error("E604", "cannot read the file: " + reason,
-              "Check that it is still there and that you may read it.");
-}
-
 void check_not_empty(size_t size) {
   if (size == 0) throw Error("E605", "the file is empty", "Replace it or remove it.");
 }
@@ -116,6 +111,11 @@ class PipeReadStep final : public Step {
 };
 
 }  // namespace
+
+void throw_unreadable(const std::string& reason) {
+  throw Error("E604", "cannot read the file: " + reason,
+              "Check that it is still there and that you may read it.");
+}
 
 std::unique_ptr<Step> make_file_read_step(uint64_t max_bytes) {
   return std::make_unique<FileReadStep>(max_bytes);

@@ -2,10 +2,14 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 
 #include "framelane/step.h"
 
 namespace framelane::io {
+
+/// Throws Error E604.
+[[noreturn]] void throw_unreadable(const std::string& reason);
 
 // Both steps take empty frames that name a source, and send them on with its bytes. A source that
 // is unreadable, empty or larger than `max_bytes` fails its frame.

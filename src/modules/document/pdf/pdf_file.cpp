@@ -8,6 +8,7 @@
 
 #include "framelane/diagnostic.h"
 #include "modules/io/posix_file.h"
+#include "modules/io/read_steps.h"
 
 namespace framelane::document {
 namespace {
@@ -47,8 +48,7 @@ void rethrow_as_error() {
     if (code == qpdf_e_password || code == qpdf_e_unsupported) throw_encrypted();
     throw_damaged_pdf(error.getMessageDetail());
   } catch (const QPDFSystemError& error) {
-    throw Error("E604", "cannot read the file: " + io::error_text(error.getErrno()),
-                "Check that it is still there and that you may read it.");
+    io::throw_unreadable(error_text(error.getErrno()));
   } catch (const std::runtime_error& error) {
     throw_damaged_pdf(error.what());
   }

@@ -8,6 +8,7 @@
 #include <cerrno>
 
 #include "modules/io/paths.h"
+#include "modules/io/read_steps.h"
 
 namespace framelane::track_files {
 namespace {
@@ -16,10 +17,7 @@ constexpr size_t kChunkBytes = size_t{64} << 10;
 constexpr int kStopCheckMilliseconds = 100;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
-[[noreturn]] void throw_unreadable() {
-  throw Error("E604", "cannot read the file: " + io::error_text(errno),
-              "Check that it is still there and that you may read it.");
-}
+[[noreturn]] void throw_unreadable() { io::throw_unreadable(error_text(errno)); }
 
 }  // namespace
 
