@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +11,7 @@ namespace framelane {
 /// ASCII letters only, whatever the locale.
 std::string lower_case(std::string_view text);
 std::string_view trimmed(std::string_view text);
+bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices);
 /// Such as `1 frame` or `2 frames`.
 std::string count_of(uint64_t count, std::string_view noun);
 /// `path` as a writer's template that stands for exactly that name.

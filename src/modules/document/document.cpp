@@ -1,16 +1,15 @@
 #include "modules/document/document.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <cerrno>
 #include <filesystem>
 
+#include "core/error_text.h"
 #include "core/text.h"
 #include "modules/document/pdf/pdf_document.h"
 #include "modules/document/tiff/tiff_document.h"
 #include "modules/io/image_header.h"
-#include "modules/io/posix_file.h"
 #include "modules/io/read_steps.h"
 
 namespace framelane::document {
@@ -19,13 +18,9 @@ namespace {
 /// A file that could not be read just now must not pass for a picture, which has one page.
 std::string read_header(const std::string& path) {
   constexpr size_t kHeaderBytes = 1024;  // A PDF's signature may be anywhere in these.
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  if (!file) throw_unreadable(errno);
-  std::string header(kHeaderBytes, '\0');
-  const ssize_t count = pread(file.get(), header.data(), header.size(), 0);
-  if (count < 0) throw_unreadable(errno);
-  header.resize(count);
-  return header;
+  std::optional<std::string> header = io::try_read_file_start(path, kHeaderBytes);
+  if (!header) throw_unreadable(errno);
+  return *std::move(header);
 }
 
 }  // namespace

@@ -6,7 +6,6 @@
 #include <charconv>
 #include <cstdint>
 #include <cstdlib>
-#include <initializer_list>
 
 #include "core/text.h"
 #include "modules/io/posix_file.h"
@@ -17,10 +16,6 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::string_view kWhitespace = " \t\r\n";
-
-bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {
-  return std::ranges::find(choices, text) != choices.end();
-}
 
 /// Empty unless all of it is there.
 std::string_view slice(std::string_view bytes, size_t at, size_t length) {
@@ -130,12 +125,18 @@ ImageHeader sniff_image(std::string_view bytes) {
   return {};
 }
 
-std::string read_file_start(const std::string& path, size_t length) {
+std::optional<std::string> try_read_file_start(const std::string& path, size_t length) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  if (!file) return {};
+  if (!file) return std::nullopt;
   std::string bytes(length, '\0');
-  bytes.resize(std::max<ssize_t>(pread(file.get(), bytes.data(), length, 0), 0));
+  const ssize_t count = pread(file.get(), bytes.data(), length, 0);
+  if (count < 0) return std::nullopt;
+  bytes.resize(count);
   return bytes;
+}
+
+std::string read_file_start(const std::string& path, size_t length) {
+  return try_read_file_start(path, length).value_or("");
 }
 
 ImageHeader sniff_image_file(const std::string& path, size_t length) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,7 +14,9 @@ struct ImageHeader {
 
 /// What the first bytes of a file tell. They may be cut short anywhere.
 ImageHeader sniff_image(std::string_view bytes);
-/// Up to `length` bytes of a regular file; none if it cannot be read.
+/// Up to `length` bytes of a regular file. Unset, with errno set, if it cannot be read.
+std::optional<std::string> try_read_file_start(const std::string& path, size_t length);
+/// The same, and no bytes if it cannot be read.
 std::string read_file_start(const std::string& path, size_t length);
 /// Sniffs up to `length` bytes of a regular file. One that cannot be read is no image.
 ImageHeader sniff_image_file(const std::string& path, size_t length);

@@ -4,6 +4,7 @@
 #include <qpdf/QPDFPageObjectHelper.hh>
 #include <utility>
 
+#include "core/text.h"
 #include "modules/document/document.h"
 #include "modules/document/pdf/operations.h"
 #include "modules/document/pdf/stream_data.h"
@@ -27,10 +28,6 @@ struct GraphicsState {
   bool clear_fill = false;
   int text_mode = 0;
 };
-
-bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {
-  return std::ranges::find(choices, text) != choices.end();
-}
 
 Fill fill_of(const Operation& operation) {
   const std::vector<double>& parts = operation.numbers;
