@@ -19,17 +19,19 @@ endforeach()
 pkg_check_modules(FUZZED REQUIRED IMPORTED_TARGET libarchive libavcodec libavformat libavutil libjpeg
                   liblzma libpng libqpdf libtiff-4 libwebp libwebpdemux libwebpmux zlib)
 
-set(checks compat.cpp decoding.cpp documents.cpp models.cpp onnx_text.cpp pictures.cpp
-           text_files.cpp values.cpp video.cpp ${PROJECT_SOURCE_DIR}/apps/y4m_player/y4m_reader.cpp)
+set(checks compat.cpp decoding.cpp documents.cpp linked_modules.cpp models.cpp onnx_text.cpp
+           pictures.cpp tensors.cpp text_files.cpp values.cpp video.cpp
+           ${PROJECT_SOURCE_DIR}/apps/y4m_player/y4m_reader.cpp)
 if(FRAMELANE_SANITIZE MATCHES fuzzer)
   set(program framelane-fuzz)
   add_executable(${program} ${checks} check.cpp pipelines.cpp target.cpp
+                 ${PROJECT_SOURCE_DIR}/tests/modules/cudnn/host_run.cpp
                  ${PROJECT_SOURCE_DIR}/tests/plan/made_up_modules.cpp)
   target_link_libraries(${program} PRIVATE framelane-plan)
   target_link_options(${program} PRIVATE -fsanitize=fuzzer)
 else()
   set(program test-fuzz)
-  framelane_add_test(fuzz SOURCES ${checks} LIBRARIES fuzz-replay)
+  framelane_add_test(fuzz SOURCES ${checks} LIBRARIES cudnn-on-host fuzz-replay)
 endif()
 target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/tests)
 target_include_directories(${program} SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
@@ -37,8 +39,8 @@ target_compile_options(${program} PRIVATE
   -include ${PROJECT_SOURCE_DIR}/src/modules/document/pdf/qpdf_prelude.h)
 target_compile_definitions(${program} PRIVATE FRAMELANE_HAS_COMPRESSION)
 target_link_libraries(${program} PRIVATE
-  framelane-graph framelane-image-color framelane-infer-parts framelane-io-parts
-  framelane-sima-keys framelane-tiff-file PkgConfig::FUZZED ${CMAKE_DL_LIBS})
+  framelane-cudnn-plan framelane-graph framelane-image-color framelane-infer-parts framelane-io-parts
+  framelane-sima-keys framelane-tensor-stages framelane-tiff-file PkgConfig::FUZZED ${CMAKE_DL_LIBS})
 
 # Links only these sources of a library, so that `make fuzz` need not compile the rest. The test
 # takes the library's own objects, unless those are batches.
@@ -67,7 +69,7 @@ fuzz_parts_of(framelane-video-parts src/modules/video
   av/bitstream_filter av/concealment_watch av/library av/nal_units av/packet encode/encode_settings
   live/network_address read/clock_time record/moment record/tree_layout)
 fuzz_parts_of(framelane-audio src/modules/audio speech/model_file)
-fuzz_parts_of(framelane-tensor src/modules/tensor read/npy_header)
+fuzz_parts_of(framelane-tensor src/modules/tensor read/npy_header stages/stage_modules)
 fuzz_parts_of(framelane-decode src/modules/vision/decode labels)
 fuzz_parts_of(framelane-track src/modules/track/files
   decoders detection_file detection_rows sequence_info text_input)

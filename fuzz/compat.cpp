@@ -10,18 +10,12 @@
 #include "compat/sima/stage.h"
 #include "compat/unpaper/name_pattern.h"
 #include "compat/unpaper/options.h"
-#include "framelane/module.h"
 #include "fuzz/check.h"
+#include "fuzz/linked_modules.h"
 #include "modules/scan/sheet/settings.h"
 
 namespace framelane::fuzz {
 namespace {
-
-const ModuleSchema& linked_module(std::string_view name) {
-  static Registry registry;
-  if (registry.names().empty()) framelane_register_family(kPluginAbiVersion, &registry);
-  return *registry.find(name);
-}
 
 void check_parts(const std::vector<CompositePart>& parts) {
   for (const CompositePart& part : parts) {
@@ -102,15 +96,9 @@ bool check_unpaper(std::string_view text) {
 
 /// A line of `NAME=VALUE` for each property.
 bool check_scan_settings(std::string_view text) {
-  Properties given;
-  while (!text.empty()) {
-    std::string_view value = take_field(text);
-    const PropertySpec* spec = clean_schema().property(take_field(value, "="));
-    if (spec == nullptr) return false;
-    given.set(spec->name, std::string(value));
-  }
-  scan::read_settings(clean_schema().complete(given));
-  return true;
+  const std::optional<Properties> properties = properties_in(text, "\n", clean_schema());
+  if (properties) scan::read_settings(*properties);
+  return properties.has_value();
 }
 
 bool check_name_patterns(std::string_view text) {

@@ -6,6 +6,7 @@
 #include "fuzz/check.h"
 #include "fuzz/onnx_text.h"
 #include "modules/audio/speech/model_file.h"
+#include "modules/cudnn/host_run.h"
 #include "modules/tensor/infer/network.h"
 #include "modules/tensor/onnx/files.h"
 #include "modules/tensor/onnx/rebatch.h"
@@ -68,6 +69,61 @@ bool check_onnx(std::string_view file) {
 
 bool check_onnx_graph(std::string_view text) { return check_onnx(onnx_file_of(text)); }
 
+void check_view(const cudnn::Program& program, const cudnn::View& view) {
+  int64_t first = view.offset;
+  int64_t last = view.offset;
+  for (int axis = 0; axis < view.rank(); ++axis) {
+    require(view.shape[axis] > 0, "a view has elements");
+    (view.strides[axis] < 0 ? first : last) += (view.shape[axis] - 1) * view.strides[axis];
+  }
+  require(first >= 0 && last < program.storage(view).elements, "a view lies within its buffer");
+}
+
+/// Whether the host can run it in a moment.
+bool is_small(const cudnn::Program& program) {
+  constexpr int64_t kMostElements = 4096;
+  constexpr int kMostTaps = 16;
+  return std::ranges::all_of(program.buffers,
+                             [](const auto& buffer) { return buffer.elements <= kMostElements; }) &&
+         std::ranges::all_of(program.launches, [](const cudnn::Launch& launch) {
+           return std::max(launch.rows.taps.count, launch.columns.taps.count) <= kMostTaps;
+         });
+}
+
+/// Every frame has the same input.
+std::vector<uint8_t> last_output_of_batch(const cudnn::Program& program, int frames) {
+  constexpr int64_t kEnoughThreads = 20;
+  cudnn::HostRun host(program, frames, frames);
+  const size_t input_bytes = host.inputs().size() / frames;
+  // In either width of float, these bytes make numbers between 0 and 2.
+  for (size_t at = 0; at < host.inputs().size(); ++at) {
+    host.inputs()[at] = 0x38 + at % input_bytes * 5 % 7;
+  }
+  for (const cudnn::Launch& launch : program.launches) host.run(launch, kEnoughThreads);
+  const auto output = host.outputs().last(host.outputs().size() / frames);
+  return {output.begin(), output.end()};
+}
+
+/// The graph as the cuDNN engine's launches, which run on the host.
+bool check_onnx_launches(std::string_view text) {
+  const std::string file = onnx_file_of(text);
+  const auto model = std::make_shared<const onnx::Model>(model_of(file));
+  infer::Network network = infer::make_network(model, input_shapes(*model));
+  if (!network.shapes.unknown_operator.empty()) return false;
+  network.outputs = infer::find_outputs(network);
+  if (!infer::lacked_by_cudnn(network).empty()) return false;
+
+  const cudnn::Program program = cudnn::make_program(network);
+  for (const cudnn::Launch& launch : program.launches) {
+    check_view(program, launch.output);
+    for (const cudnn::View* source : launch.sources()) check_view(program, *source);
+  }
+  require(
+      !is_small(program) || last_output_of_batch(program, 1) == last_output_of_batch(program, 2),
+      "a frame's result is the same in a batch");
+  return true;
+}
+
 bool check_tensor_shapes(std::string_view text) {
   const std::vector<onnx::Shape> shapes = infer::parse_shapes(text);
   require(surely("printed shapes can be read",
@@ -113,9 +169,13 @@ bool check_labels(std::string_view text) {
   return true;
 }
 
-const CheckTable kModelChecks{
-    {"onnx", check_onnx}, {"onnx-graph", check_onnx_graph}, {"tensor-shapes", check_tensor_shapes},
-    {"npy", check_npy},   {"whisper", check_whisper},       {"labels", check_labels}};
+const CheckTable kModelChecks{{"onnx", check_onnx},
+                              {"onnx-graph", check_onnx_graph},
+                              {"onnx-launches", check_onnx_launches},
+                              {"tensor-shapes", check_tensor_shapes},
+                              {"npy", check_npy},
+                              {"whisper", check_whisper},
+                              {"labels", check_labels}};
 
 }  // namespace
 }  // namespace framelane::fuzz

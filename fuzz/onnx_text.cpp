@@ -37,6 +37,7 @@ void write_port(pbf_writer port, std::string_view line) {
   pbf_writer type(port, wire::port::kType);
   pbf_writer tensor(type, wire::port::kTensor);
   tensor.add_int32(wire::port::kElement, take_type(line));
+  if (line.empty()) return;
   pbf_writer shape(tensor, wire::port::kShape);
   for (const int64_t extent : numbers_in<int64_t>(line)) {
     pbf_writer(shape, wire::port::kAxis).add_int64(wire::port::kExtent, extent);

@@ -8,6 +8,7 @@
 #include "framelane/registry.h"
 #include "fuse/host_kernels.h"
 #include "fuse/pictures.h"
+#include "modules/tensor/host_passes.h"
 #include "modules/tensor/preprocess/cpu_preprocess.h"
 #include "modules/tensor/preprocess/fused_program.h"
 #include "modules/tensor/stages/cpu_blocks.h"
@@ -82,17 +83,7 @@ Bytes run_both_ways(const Route& route, Bytes input) {
   for (const Pass& pass : route.passes) run_on_cpu(pass, input.data(), by_loops.data());
 
   Bytes by_kernel = room_for(route, 2);
-  PassJobs jobs;
-  jobs.add(route, input.data(), by_kernel.data());
-  Bytes parameters(jobs.byte_size());
-  jobs.write(parameters.data());
-  constexpr unsigned kThreads = 7;
-  for (size_t at = 0; at < parameters.size(); at += parameters.size() / jobs.job_slots()) {
-    const auto* job = reinterpret_cast<const kernel::PassHeader*>(&parameters[at]);
-    for (unsigned thread = kThreads; thread-- > 0;) {
-      job->run(reinterpret_cast<const kernel::Recoding*>(job + 1), thread, kThreads);
-    }
-  }
+  run_kernel_on_host(route, input.data(), by_kernel.data());
   EXPECT_TRUE(by_kernel == by_loops);
   return by_loops;
 }

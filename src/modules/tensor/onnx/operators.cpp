@@ -113,6 +113,7 @@ Shape transposed(const Operation& op) {
 }
 
 Shape concatenated(const Operation& op) {
+  require(op.node.attributes.contains("axis"), "it has no axis");
   const size_t axis = op.axis(0);
   Shape shape = op.shape(0);
   for (size_t input = 1; input < op.node.inputs.size(); ++input) {

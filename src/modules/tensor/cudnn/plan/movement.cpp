@@ -71,7 +71,7 @@ void lower_concat(Builder& builder, const Node& node) {
     range = {std::min(range.low, part.range.low), std::max(range.high, part.range.high)};
   }
   const View whole = builder.allocate_result(node, inner_axis);
-  const int axis = axis_of(node, whole.rank(), 1);
+  const int axis = axis_of(node, whole.rank(), 0);
   int64_t start = 0;
   for (const std::string& name : node.inputs) {
     const View& part = builder.value(name).view;
