@@ -11,7 +11,6 @@ namespace framelane::fuzz {
 namespace {
 
 using tensor::StageKind;
-using Bytes = std::vector<uint8_t>;
 
 constexpr int64_t kInputBytes = 4096;
 constexpr size_t kLargestResult = 1 << 16;
@@ -46,11 +45,11 @@ bool check_tensor_stages(std::string_view text) {
   require(size <= tensor::kMostBytes, "a size is within the limit");
   if (size > kLargestResult) return true;
 
-  Bytes input(kInputBytes);
+  std::vector<uint8_t> input(kInputBytes);
   std::ranges::generate(input, [state = 1U]() mutable { return (state *= 69069) >> 24; });
   // Their first bytes differ, so one that either leaves out shows.
-  Bytes by_loops(size, 1);
-  Bytes by_kernel(size, 2);
+  std::vector<uint8_t> by_loops(size, 1);
+  std::vector<uint8_t> by_kernel(size, 2);
   for (const tensor::Pass& pass : route.passes) run_on_cpu(pass, input.data(), by_loops.data());
   run_kernel_on_host(route, input.data(), by_kernel.data());
   require(by_kernel == by_loops, "the GPU's kernel gives the CPU's bytes");
