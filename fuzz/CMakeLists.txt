@@ -16,12 +16,13 @@ foreach(family audio document infer overlay scan sima)
     return()
   endif()
 endforeach()
-pkg_check_modules(FUZZED REQUIRED IMPORTED_TARGET libarchive libavcodec libavformat libavutil libjpeg
-                  liblzma libpng libqpdf libtiff-4 libwebp libwebpdemux libwebpmux zlib)
+pkg_check_modules(FUZZED REQUIRED IMPORTED_TARGET libarchive libavcodec libavformat libavutil libhwy
+                  libjpeg liblzma libpng libqpdf libtiff-4 libwebp libwebpdemux libwebpmux zlib)
 
 set(checks compat.cpp decoding.cpp documents.cpp linked_modules.cpp models.cpp onnx_text.cpp
            pictures.cpp tensors.cpp text_files.cpp values.cpp video.cpp
-           ${PROJECT_SOURCE_DIR}/apps/y4m_player/y4m_reader.cpp)
+           ${PROJECT_SOURCE_DIR}/apps/y4m_player/y4m_reader.cpp
+           ${PROJECT_SOURCE_DIR}/tests/modules/image/codecs/plain_jpeg.cpp)
 if(FRAMELANE_SANITIZE MATCHES fuzzer)
   set(program framelane-fuzz)
   add_executable(${program} ${checks} check.cpp pipelines.cpp target.cpp
@@ -58,8 +59,9 @@ endfunction()
 fuzz_parts_of(framelane src/run control_line metrics_response shard)
 fuzz_parts_of(framelane-cli apps/framelane shard_text)
 fuzz_parts_of(framelane-image-codecs src/modules/image/codecs
-  bmp codec heif jpeg jpeg_huffman jpeg_scan_hook pixels png pnm signatures tiff_decode tiff_encode
-  webp)
+  bmp codec heif jpeg jpeg_huffman jpeg_idct jpeg_scan_hook pixels png pnm signatures tiff_decode
+  tiff_encode webp)
+framelane_use_highway(${PROJECT_SOURCE_DIR}/src/modules/image/codecs/jpeg_idct.cpp)
 fuzz_parts_of(framelane-document src/modules/document
   document gathered_pages spool stored_picture pdf/geometry pdf/operations pdf/page_content
   pdf/page_image pdf/page_moves pdf/page_painting pdf/pdf_document pdf/pdf_editor pdf/pdf_file

@@ -5,15 +5,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdio>  // Before libjpeg's headers, which need it.
-
-#include <jpeglib.h>
 
 #include "fuzz/check.h"
 #include "fuzz/decoding.h"
 #include "modules/image/codecs/exif.h"
 #include "modules/image/codecs/jpeg_markers.h"
 #include "modules/image/codecs/pixels.h"
+#include "modules/image/codecs/plain_jpeg.h"
 #include "modules/image/codecs/policy.h"
 #include "modules/io/image_header.h"
 
@@ -101,42 +99,14 @@ bool check_png(std::string_view input) {
   return check_picture(file);
 }
 
-/// The samples that libjpeg gives with its own entropy decoder; none if it fails.
-std::vector<uint8_t> plain_jpeg_samples(Bytes file, int reduction) {
-  std::jmp_buf failure;
-  jpeg_error_mgr errors{};
-  jpeg_decompress_struct codec{};
-  codec.err = jpeg_std_error(&errors);
-  codec.client_data = &failure;
-  errors.emit_message = [](j_common_ptr, int) {};
-  errors.error_exit = [](j_common_ptr failed) {
-    std::longjmp(*static_cast<std::jmp_buf*>(failed->client_data), 1);
-  };
-  std::vector<uint8_t> samples;
-  const bool is_whole = codecs::completes(failure, [&] {
-    jpeg_create_decompress(&codec);
-    jpeg_mem_src(&codec, file.data(), file.size());
-    jpeg_read_header(&codec, TRUE);
-    codec.scale_denom = reduction;
-    jpeg_start_decompress(&codec);
-    const size_t row_bytes = size_t{codec.output_width} * codec.output_components;
-    samples.resize(row_bytes * codec.output_height);
-    while (codec.output_scanline < codec.output_height) {
-      JSAMPROW row = &samples[row_bytes * codec.output_scanline];
-      jpeg_read_scanlines(&codec, &row, 1);
-    }
-  });
-  jpeg_destroy_decompress(&codec);
-  return is_whole ? samples : std::vector<uint8_t>();
-}
-
 bool check_huffman_decoder(std::string_view input) {
   const Bytes file = as_bytes(input);
   const auto header = codecs::read_jpeg_header(file);
   if (!header || header->components == 4) return false;
   const int reduction = 1 << input.size() % 4;
   const Picture ours = decode(file, reduction);
-  require(std::ranges::equal(ours.samples(), plain_jpeg_samples(file, reduction)),
+  require(std::ranges::equal(ours.samples(), testing::plain_jpeg_samples(file, reduction)) ||
+              testing::has_impossible_block(file),
           "a file that is accepted has libjpeg's pixels");
   return true;
 }

@@ -1,5 +1,6 @@
 pkg_check_modules(CODECS REQUIRED IMPORTED_TARGET
                   libjpeg libpng libtiff-4>=4.5 libwebp libwebpdemux libwebpmux)
+find_package(hwy REQUIRED)
 pkg_check_modules(HEIF QUIET libheif>=1.12)
 
 # What the CPU and CUDA codecs and the document family share. It needs no codec library.
@@ -12,11 +13,12 @@ target_link_libraries(framelane-tiff-file PUBLIC framelane-image-metadata PkgCon
 
 add_library(framelane-image-codecs OBJECT
             image_decode.cpp image_encode.cpp codec.cpp pixels.cpp signatures.cpp
-            bmp.cpp heif.cpp jpeg.cpp jpeg_huffman.cpp jpeg_scan_hook.cpp png.cpp pnm.cpp
-            tiff_decode.cpp tiff_encode.cpp webp.cpp)
+            bmp.cpp heif.cpp jpeg.cpp jpeg_huffman.cpp jpeg_idct.cpp jpeg_scan_hook.cpp png.cpp
+            pnm.cpp tiff_decode.cpp tiff_encode.cpp webp.cpp)
 target_link_libraries(framelane-image-codecs
                       PUBLIC framelane-core framelane-image-metadata framelane-tiff-file
-                      PRIVATE fmt::fmt PkgConfig::CODECS ${CMAKE_DL_LIBS})
+                      PRIVATE fmt::fmt hwy::hwy PkgConfig::CODECS ${CMAKE_DL_LIBS})
+framelane_use_highway(jpeg_idct.cpp)
 if(HEIF_FOUND)
   # Only its header: the library is loaded when a file needs it.
   set_source_files_properties(heif.cpp PROPERTIES COMPILE_DEFINITIONS FRAMELANE_HAVE_HEIF

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <utility>
 
+#include "modules/image/codecs/jpeg_idct.h"
+
 namespace framelane::codecs {
 namespace {
 
@@ -17,18 +19,18 @@ constexpr uint8_t kEndOfBlock = 64;
 constexpr uint8_t kSixteenZeros = 0xF0;
 constexpr uint8_t kFirstRestartMarker = 0xD0;
 
-/// From zigzag to row order. Like libjpeg's, it sends a run that overshoots to the last place.
-constexpr auto kNaturalOrder = [] {
-  std::array<uint8_t, 256> order{};
-  order.fill(kLastCoefficient);
+/// By zigzag order. As in libjpeg, a run that overshoots goes to the last place.
+constexpr auto kPlaces = [] {
+  std::array<uint16_t, 256> places{};
+  places.fill(BlockGroup::place(7, 7));
   size_t next = 0;
   for (int diagonal = 0; diagonal < 15; ++diagonal) {
     for (int step = 0; step <= diagonal; ++step) {
       const int row = diagonal % 2 == 0 ? diagonal - step : step;
-      if (row < 8 && diagonal - row < 8) order[next++] = row * 8 + diagonal - row;
+      if (row < 8 && diagonal - row < 8) places[next++] = BlockGroup::place(row, diagonal - row);
     }
   }
-  return order;
+  return places;
 }();
 
 /// By a value's size in bits.
@@ -98,13 +100,13 @@ bool decode_block(Cursor& cursor, const HuffmanScan::BlockCoding& coding, int16_
     entry = next_entry(cursor, table, long_code);
     if (entry == nullptr) return false;
     const size_t lead = last + entry->lead_advance;
-    block[kNaturalOrder[lead]] = entry->lead_value;
+    block[kPlaces[lead]] = entry->lead_value;
     if (lead >= kLastCoefficient && entry->lead_bits != 0) [[unlikely]] {
       skip(cursor, entry->lead_bits);  // What follows the lead belongs to the next block.
       break;
     }
     last += entry->advance;
-    block[kNaturalOrder[last]] = take_value(cursor, *entry);
+    block[kPlaces[last]] = take_value(cursor, *entry);
   }
   return true;
 }
@@ -192,12 +194,12 @@ bool HuffmanScan::start_interval() {
   return true;
 }
 
-HuffmanScan::Status HuffmanScan::decode_unit(Block* const* blocks) {
+HuffmanScan::Status HuffmanScan::decode_unit(int16_t* const* blocks) {
   if (units_left_ == 0 && !start_interval()) return Status::EndsEarly;
   --units_left_;
   Cursor cursor = cursor_;  // A copy stays in registers.
   for (const BlockCoding& coding : unit_) {
-    if (!decode_block(cursor, coding, last_dc_[coding.component], **blocks++))
+    if (!decode_block(cursor, coding, last_dc_[coding.component], *blocks++))
       return Status::BadCode;
   }
   cursor_ = cursor;

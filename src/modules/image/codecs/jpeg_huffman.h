@@ -46,8 +46,6 @@ class HuffmanTable {
 /// at about twice its speed, since it has the whole scan at hand and need not look for markers.
 class HuffmanScan {
  public:
-  using Block = int16_t[64];
-
   /// How a block of each minimum coded unit is coded.
   struct BlockCoding {
     const HuffmanTable* dc = nullptr;
@@ -65,8 +63,9 @@ class HuffmanScan {
   HuffmanScan(Bytes data, std::span<uint8_t> scratch, std::vector<BlockCoding> unit,
               unsigned restart_interval);
 
-  /// Sets the next unit's coefficients in zeroed blocks. Not to be called again after a failure.
-  Status decode_unit(Block* const* blocks);
+  /// Sets the next unit's coefficients in zeroed blocks of BlockGroups. Not to be called again
+  /// after a failure.
+  Status decode_unit(int16_t* const* blocks);
 
   /// The top `count` bits of `bits` are the next in the stream, and `next` has those after them.
   struct Cursor {
