@@ -155,6 +155,8 @@ void transform_group(BlockGroup& group, const int32_t* quantiser_pairs, size_t s
   kKernels[std::countr_zero(side)](group, quantiser_pairs, rows, left);
 }
 
+bool has_vectors() { return HWY_TARGET != HWY_EMU128; }
+
 }  // namespace
 }  // namespace framelane::codecs::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -165,6 +167,9 @@ HWY_AFTER_NAMESPACE();
 namespace framelane::codecs {
 
 HWY_EXPORT(transform_group);
+HWY_EXPORT(has_vectors);
+
+bool InverseDct::is_vectorised() { return HWY_DYNAMIC_DISPATCH(has_vectors)(); }
 
 InverseDct::InverseDct(std::span<const uint16_t, 64> quantisers, size_t side) : side_(side) {
   for (size_t at = 0; at < quantiser_pairs_.size(); ++at) {

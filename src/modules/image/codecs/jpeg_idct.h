@@ -34,6 +34,9 @@ class InverseDct {
   /// `quantisers` are in row order. A block gives `side` by `side` samples: 8, 4, 2 or 1.
   InverseDct(std::span<const uint16_t, 64> quantisers, size_t side);
 
+  /// False on a processor that gets the portable code, which is many times slower than libjpeg's.
+  static bool is_vectorised();
+
   size_t side() const { return side_; }
   /// Writes the first `count` blocks to `rows`, from the sample `left` on, and zeroes the group.
   void run(BlockGroup& group, size_t count, uint8_t* const* rows, size_t left) const;

@@ -130,7 +130,8 @@ class ScanHook::Decoder {
 };
 
 ScanHook::ScanHook(jpeg_decompress_struct& codec, Bytes scan, StepContext& context) {
-  if (!std::has_single_bit(block_side(*codec.cur_comp_info[0]))) return;
+  if (!InverseDct::is_vectorised() || !std::has_single_bit(block_side(*codec.cur_comp_info[0])))
+    return;
   decoder_ = std::make_unique<Decoder>(codec, scan, context);
   codec.client_data = decoder_.get();
   codec.coef->decompress_data = Decoder::decode_rows;

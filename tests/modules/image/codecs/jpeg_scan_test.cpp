@@ -73,12 +73,10 @@ TEST(JpegScan, GivesLibjpegsSamplesAtEverySizeSamplingAndInstructionSet) {
     for (const int reduction : {1, 2, 3, 4, 8}) {
       const File expected = plain_jpeg_samples(file, reduction);
       const auto tolerated = [&](const ImageFormat&) { return reduction; };
-      for (int64_t left = hwy::SupportedTargets(); left != 0; left &= left - 1) {
-        // With a set that was not compiled, the portable one stands in.
-        hwy::SetSupportedTargetsForTest((left & -left) | HWY_EMU128);
+      for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+        hwy::SetSupportedTargetsForTest(target);
         EXPECT_TRUE(decode(file, {}, {.tolerated_reduction = tolerated}).bytes() == expected)
-            << fmt::format("file {} at 1/{} on {}", round, reduction,
-                           hwy::TargetName(left & -left));
+            << fmt::format("file {} at 1/{} on {}", round, reduction, hwy::TargetName(target));
         hwy::SetSupportedTargetsForTest(0);
       }
     }
