@@ -180,6 +180,10 @@ CudaDevice& the_device() {
 
 void check(cudaError_t status, std::string_view action) {
   if (status == cudaSuccess) return;
+  if (status == cudaErrorMemoryAllocation) {
+    throw FatalError("E801", fmt::format("CUDA has no memory left to {}", action),
+                     "close other programs that use the GPU, or use --device cpu");
+  }
   throw FatalError("E802", fmt::format("CUDA failed to {}: {}", action, cudaGetErrorString(status)),
                    "run again with --device cpu, and report this if the GPU is otherwise well");
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "embedded/float_bits.h"
 #include "embedded/layouts.h"
 #include "embedded/pixel.h"
 #include "embedded/samples.h"
@@ -57,8 +58,8 @@ constexpr std::string_view kStencilTemplate = R"(  using Stencil = {type};
 )";
 
 std::string definitions(const Recipe& recipe) {
-  std::vector<std::string_view> headers{embedded::pixel, embedded::samples, embedded::layouts,
-                                        embedded::tiles};
+  std::vector<std::string_view> headers{embedded::pixel, embedded::float_bits, embedded::samples,
+                                        embedded::layouts, embedded::tiles};
   for (const Fragment& fragment : recipe.fragments) {
     if (std::ranges::count(headers, fragment.source) == 0) headers.push_back(fragment.source);
   }

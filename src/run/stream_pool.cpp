@@ -54,8 +54,10 @@ std::shared_ptr<const Fence> StreamPool::record(Slot& slot) {
 }
 
 void StreamPool::when_done(Slot& slot, std::shared_ptr<const Fence> fence, Callback callback) {
-  const std::lock_guard lock(mutex_);
-  slot.awaited_.emplace_back(std::move(fence), std::move(callback));
+  {
+    const std::lock_guard lock(mutex_);
+    slot.awaited_.emplace_back(std::move(fence), std::move(callback));
+  }
   slot.wake_.notify_one();
 }
 

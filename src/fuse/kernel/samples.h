@@ -2,7 +2,7 @@
 #ifndef FRAMELANE_FUSE_KERNEL_SAMPLES_H
 #define FRAMELANE_FUSE_KERNEL_SAMPLES_H
 
-#include "framelane/kernel/pixel.h"
+#include "core/kernel/float_bits.h"
 
 namespace framelane::kernel {
 
@@ -37,8 +37,6 @@ FL_FN unsigned fetch(const T* address) {
   return value;
 }
 FL_FN void assume_global(const void* address) { __builtin_assume(__isGlobal(address)); }
-FL_FN float float_from_bits(unsigned bits) { return __uint_as_float(bits); }
-FL_FN unsigned bits_of(float value) { return __float_as_uint(value); }
 FL_FN unsigned pick_bytes(unsigned low, unsigned high, unsigned nibbles) {
   return __byte_perm(low, high, nibbles);
 }
@@ -50,8 +48,6 @@ FL_FN unsigned fetch(const T* address) {
   return value;
 }
 FL_FN void assume_global(const void* /*address*/) {}
-FL_FN float float_from_bits(unsigned bits) { return __builtin_bit_cast(float, bits); }
-FL_FN unsigned bits_of(float value) { return __builtin_bit_cast(unsigned, value); }
 FL_FN unsigned pick_bytes(unsigned low, unsigned high, unsigned nibbles) {
   const unsigned long long both = static_cast<unsigned long long>(high) << 32 | low;
   unsigned picked = 0;

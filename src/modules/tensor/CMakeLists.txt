@@ -5,6 +5,7 @@ set_target_properties(framelane-tensor-parts PROPERTIES
 target_link_libraries(framelane-tensor-parts PUBLIC framelane-core fmt::fmt)
 framelane_embed_sources(framelane-tensor-parts
   ${PROJECT_SOURCE_DIR}/include/framelane/kernel/pixel.h
+  ${PROJECT_SOURCE_DIR}/src/core/kernel/float_bits.h
   ${PROJECT_SOURCE_DIR}/src/fuse/kernel/samples.h kernel/elements.h kernel/tensor_view.h)
 
 # Each folder adds its modules to these.

@@ -166,7 +166,7 @@ TEST(Auction, ThreadsMakeTheSamePairsAsOne) {
   for (int trial = 0; trial < 25; ++trial) {
     const Problem problem = random_problem(random, 9);
     Solution solution(problem);
-    testing::run_threaded(3, [&](const auto& block) { solution.find(block, problem); });
+    testing::run_threaded(3 + trial % 2, [&](const auto& block) { solution.find(block, problem); });
     ASSERT_EQ(solution.partners(), solve(problem).partners()) << trial;
   }
 }

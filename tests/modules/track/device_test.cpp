@@ -59,7 +59,10 @@ Launcher launcher_with(int threads) {
     for (int number = blocks; number-- > 0;) {
       std::vector<unsigned char> memory(7000, 0xff);
       const FastMemory fast{memory.data(), static_cast<unsigned>(memory.size())};
-      const auto kernel = [&](const auto& block) { track_batch(block, number, parameters, fast); };
+      Orders orders{};
+      const auto kernel = [&](const auto& block) {
+        track_batch(block, number, parameters, orders, fast);
+      };
       threads > 1 ? testing::run_threaded(threads, kernel) : kernel(HostBlock{});
     }
   };
@@ -132,6 +135,7 @@ TEST(TrackKernel, GivesTheCpusBitsInManyThreads) {
   for (const char* preset : {"default", "agile"}) {
     const StepSetup setup = testing::track_setup({{"preset", preset}, {"max_tracks", int64_t{64}}});
     expect_as_on_cpu(setup, mixed_streams(3, 60), 9, 5);
+    expect_as_on_cpu(setup, mixed_streams(2, 30), 4, 4);
   }
 }
 

@@ -2,8 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <barrier>
+#include <deque>
+#include <numeric>
 #include <thread>
 #include <vector>
 
@@ -11,20 +14,76 @@
 
 namespace framelane::testing {
 
+/// What some threads share.
+template <class Number>
+struct Meeting {
+  explicit Meeting(int size) : barrier(size), numbers(size) {}
+
+  std::barrier<> barrier;
+  std::vector<Number> numbers;
+};
+
+class HostTeam {
+ public:
+  using Shared = Meeting<unsigned long long>;
+
+  HostTeam(std::deque<Shared>& teams, int rank_in_block)
+      : teams_(teams), rank_in_block_(rank_in_block) {}
+
+  int size() const { return static_cast<int>(teams_.front().numbers.size()); }
+  int rank() const { return rank_in_block_ % size(); }
+  int number() const { return rank_in_block_ / size(); }
+  int how_many() const { return static_cast<int>(teams_.size()); }
+
+  int sum(int mine) const {
+    const auto all = exchange(mine);
+    return static_cast<int>(std::reduce(all.begin(), all.end()));
+  }
+
+  /// None may be negative.
+  template <class Number>
+  Number greatest(Number mine) const {
+    return static_cast<Number>(std::ranges::max(exchange(mine)));
+  }
+
+ private:
+  std::vector<unsigned long long> exchange(unsigned long long mine) const {
+    Shared& team = teams_[number()];
+    team.numbers[rank()] = mine;
+    team.barrier.arrive_and_wait();
+    std::vector<unsigned long long> all = team.numbers;
+    team.barrier.arrive_and_wait();
+    return all;
+  }
+
+  std::deque<Shared>& teams_;
+  int rank_in_block_;
+};
+
+/// An even number of them work in teams of two.
 class HostThreads {
  public:
-  struct Team {
-    explicit Team(int size) : barrier(size), votes(size) {}
+  using Team = HostTeam;
+  /// Short, so that it fills.
+  static constexpr int kListLength = 24;
 
-    std::barrier<> barrier;
-    std::vector<int> votes;
+  struct Shared : Meeting<int> {
+    explicit Shared(int size) : Meeting(size) {
+      const int team_size = size % 2 == 0 ? 2 : 1;
+      for (int first = 0; first < size; first += team_size) teams.emplace_back(team_size);
+    }
+
+    std::deque<HostTeam::Shared> teams;
+    std::array<int, kListLength> list{};
   };
 
-  HostThreads(Team& team, int rank) : team_(team), rank_(rank) {}
+  HostThreads(Shared& shared, int rank) : shared_(shared), rank_(rank) {}
 
   int rank() const { return rank_; }
-  int size() const { return static_cast<int>(team_.votes.size()); }
-  void meet() const { team_.barrier.arrive_and_wait(); }
+  int size() const { return static_cast<int>(shared_.numbers.size()); }
+  void meet() const { shared_.barrier.arrive_and_wait(); }
+  HostTeam team_for(int /*count*/) const { return {shared_.teams, rank_}; }
+  int* list() const { return shared_.list.data(); }
 
   bool meet_any(bool mine) const {
     const bool found = vote(mine).total > 0;
@@ -33,9 +92,9 @@ class HostThreads {
   }
 
   int meet_greatest(int mine) const {
-    team_.votes[rank_] = mine;
+    shared_.numbers[rank_] = mine;
     meet();
-    const int most = *std::max_element(team_.votes.begin(), team_.votes.end());
+    const int most = *std::max_element(shared_.numbers.begin(), shared_.numbers.end());
     meet();
     return most;
   }
@@ -49,15 +108,15 @@ class HostThreads {
   }
 
   track::Votes vote(bool mine) const {
-    team_.votes[rank_] = mine ? 1 : 0;
+    shared_.numbers[rank_] = mine ? 1 : 0;
     meet();
-    const auto first = team_.votes.begin();
+    const auto first = shared_.numbers.begin();
     return {static_cast<int>(std::count(first, first + rank_, 1)),
-            static_cast<int>(std::count(first, team_.votes.end(), 1))};
+            static_cast<int>(std::count(first, shared_.numbers.end(), 1))};
   }
 
  private:
-  Team& team_;
+  Shared& shared_;
   int rank_;
 };
 
@@ -66,11 +125,11 @@ using ThreadedBlock = track::ParallelBlock<HostThreads>;
 /// Calls `kernel(block)` on each of `size` threads.
 template <class Kernel>
 void run_threaded(int size, const Kernel& kernel) {
-  HostThreads::Team team(size);
+  HostThreads::Shared shared(size);
   std::vector<std::jthread> threads;
   threads.reserve(size);
   for (int rank = 0; rank < size; ++rank) {
-    threads.emplace_back([&, rank] { kernel(ThreadedBlock{{team, rank}}); });
+    threads.emplace_back([&, rank] { kernel(ThreadedBlock{{shared, rank}}); });
   }
 }
 

@@ -14,6 +14,8 @@ if(FRAMELANE_HAVE_CUDA)
   target_link_libraries(framelane-tracker-program PRIVATE framelane-core fmt::fmt)
   file(GLOB kernel_headers kernel/*.h)
   framelane_embed_sources(framelane-tracker-program ${kernel_headers}
+    ${PROJECT_SOURCE_DIR}/src/core/kernel/boxes.h
+    ${PROJECT_SOURCE_DIR}/src/core/kernel/float_bits.h
     ${PROJECT_SOURCE_DIR}/include/framelane/kernel/detection.h
     ${PROJECT_SOURCE_DIR}/include/framelane/kernel/pixel.h)
   framelane_add_cuda_half(track SOURCES cuda_track.cpp

@@ -34,7 +34,7 @@ class CpuStep final : public Step {
   void process(Frame frame, StepContext& context) override {
     Prepared prepared = streams_.prepare(frame, context);
     track_on_cpu(streams_.settings(), prepared.job);
-    context.emit(std::move(prepared.result));
+    context.emit(std::move(prepared).result(*frame));
     streams_.report_overflow(context);
   }
 

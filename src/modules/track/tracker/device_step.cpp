@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <bit>
 #include <cstring>
+#include <exception>
 
 #include "modules/track/tracker/steps.h"
 #include "modules/track/tracker/streams.h"
@@ -9,15 +11,35 @@ namespace {
 
 constexpr int kMaxBatch = 64;
 
-/// Appends `job`, and links it behind the last one of its stream.
-void add_job(std::vector<Job>& jobs, Job job) {
-  job.leads = true;
-  for (auto earlier = jobs.rbegin(); earlier != jobs.rend() && job.leads; ++earlier) {
-    if (earlier->state != job.state) continue;
-    earlier->next = static_cast<int>(jobs.size());
-    job.leads = false;
+/// A frame with its job, or with the reason that it has none.
+struct Entry {
+  const FrameData* input;
+  Prepared prepared;
+  std::exception_ptr failure;
+};
+
+/// In order, each linked behind the one before it of its stream.
+std::vector<Job> linked_jobs(std::span<const Entry> entries) {
+  std::vector<Job> jobs;
+  jobs.reserve(entries.size());
+  for (const Entry& entry : entries) {
+    if (entry.failure) continue;
+    Job job = entry.prepared.job;
+    const auto earlier = std::ranges::find(jobs.rbegin(), jobs.rend(), job.state, &Job::state);
+    job.leads = earlier == jobs.rend();
+    if (!job.leads) earlier->next = static_cast<int>(jobs.size());
+    jobs.push_back(job);
   }
-  jobs.push_back(job);
+  return jobs;
+}
+
+void send(Entry& entry, StepContext& context) {
+  try {
+    if (entry.failure) std::rethrow_exception(entry.failure);
+    context.emit(std::move(entry.prepared).result(*entry.input));
+  } catch (...) {
+    context.fail(entry.input->info, diagnose_current_exception());
+  }
 }
 
 class DeviceStep final : public Step {
@@ -31,19 +53,19 @@ class DeviceStep final : public Step {
 
   void process_batch(std::span<Frame> frames, StepContext& context) override {
     streams_.report_overflow(context);
-    std::vector<Job> jobs;
-    jobs.reserve(frames.size());
+    std::vector<Entry> entries;
+    entries.reserve(frames.size());
     for (const Frame& frame : frames) {
       try {
-        Prepared prepared = streams_.prepare(frame, context);
-        add_job(jobs, prepared.job);
-        context.retain(std::move(prepared.state));
-        context.emit(std::move(prepared.result));
+        entries.push_back({frame.get(), streams_.prepare(frame, context)});
+        context.retain(std::move(entries.back().prepared.state));
       } catch (...) {
-        context.fail(frame->info, diagnose_current_exception());
+        entries.push_back({.input = frame.get(), .failure = std::current_exception()});
       }
     }
-    if (!jobs.empty()) launch(jobs, context);
+    // Making the frames takes as long as the kernel does, so it goes on beside it.
+    if (const std::vector<Job> jobs = linked_jobs(entries); !jobs.empty()) launch(jobs, context);
+    for (Entry& entry : entries) send(entry, context);
   }
 
   void on_event(const Event& event, StepContext& /*context*/) override { streams_.handle(event); }

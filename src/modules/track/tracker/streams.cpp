@@ -13,8 +13,7 @@ namespace framelane::track {
 namespace {
 
 std::shared_ptr<Buffer> allocate_bytes(size_t size, MemoryType memory, StepContext& context) {
-  return context.allocate(TensorFormat{ElementType::U8, {static_cast<int64_t>(size)}}, memory)
-      .buffer;
+  return context.allocate(EncodedFormat{.size = size}, memory).buffer;
 }
 
 size_t state_bytes(const Settings& settings, int keypoint_count) {
@@ -35,6 +34,18 @@ void set_times(const Tuning& tuning, FrameClock::Tick tick, Job& job) {
 }
 
 }  // namespace
+
+Frame Prepared::result(const FrameData& input) && {
+  Payload trails = Payload::wrap(
+      TensorFormat{ElementType::U8,
+                   {static_cast<int64_t>(tracks.count), int64_t{sizeof(kernel::Trail)}}},
+      output);
+  trails.planes[0].data = reinterpret_cast<uint8_t*>(job.trails);
+  FrameData made{input.info, Payload::wrap(std::move(tracks), std::move(output)), input.attachments,
+                 input.parent};
+  made.attach({.name = std::string(kTrailsAttachment), .payload = std::move(trails)});
+  return make_frame(std::move(made));
+}
 
 Streams::Streams(const StepSetup& setup, MemoryType memory)
     : properties_(setup.properties), settings_(make_settings(properties_)), memory_(memory) {}
@@ -57,24 +68,22 @@ Prepared Streams::prepare(const Frame& frame, StepContext& context) {
   }
 
   const size_t detection_room = std::get<RecordsFormat>(frame->payload.format).count;
-  const auto room = std::clamp<int64_t>(detection_room, 1, settings_.max_tracks);
-  FrameData result = *frame;
-  result.payload =
-      context.allocate(RecordsFormat{stream.layout, static_cast<size_t>(room), true}, memory_);
-  Payload trails = context.allocate(
-      TensorFormat{ElementType::U8, {room, int64_t{sizeof(kernel::Trail)}}}, memory_);
+  RecordsFormat tracks{stream.layout, std::clamp<size_t>(detection_room, 1, settings_.max_tracks),
+                       true};
+  const size_t track_bytes = RecordsFormat::kHeaderBytes + tracks.count * tracks.layout->size;
+  auto output =
+      allocate_bytes(track_bytes + tracks.count * sizeof(kernel::Trail), memory_, context);
   if (job.starts_stream) {
     stream.state = allocate_bytes(state_bytes(settings_, keypoint_count), memory_, context);
   }
 
   job.state = stream.state->data();
-  job.tracks = detections_in(result.payload);
-  job.trails = reinterpret_cast<kernel::Trail*>(trails.planes[0].data);
+  job.tracks = {output->data(), keypoint_count, true};
+  job.trails = reinterpret_cast<kernel::Trail*>(output->data() + track_bytes);
   job.overflowed = as_flag(*overflowed_);
   job.detection_room = static_cast<int>(detection_room);
   set_times(settings_.tuning(keypoint_count), stream.clock.tick(frame->info), job);
-  result.attach({.name = std::string(kTrailsAttachment), .payload = std::move(trails)});
-  return {job, make_frame(std::move(result)), stream.state};
+  return {job, stream.state, std::move(output), std::move(tracks)};
 }
 
 Streams::Stream& Streams::stream_of(uint32_t id, StepContext& context) {

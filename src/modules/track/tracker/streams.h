@@ -9,11 +9,15 @@
 
 namespace framelane::track {
 
-/// A frame's job, and the frame of tracks that is valid once the job has been done.
+/// A frame's job, and the memory that it needs until it has been done.
 struct Prepared {
   Job job;
-  Frame result;
-  std::shared_ptr<Buffer> state;  ///< The job's; it must live until then.
+  std::shared_ptr<Buffer> state;
+  std::shared_ptr<Buffer> output;  ///< The tracks, and then their trails.
+  RecordsFormat tracks;
+
+  /// The frame of tracks that follows from `input`, which is valid once the job has been done.
+  Frame result(const FrameData& input) &&;
 };
 
 /// The host's part of tracking, on any device: each stream's memory, and its place in time.

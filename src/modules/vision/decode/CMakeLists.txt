@@ -7,7 +7,8 @@ add_library(framelane-decode-device STATIC EXCLUDE_FROM_ALL device_batch.cpp)
 target_link_libraries(framelane-decode-device PUBLIC framelane-decode)
 file(GLOB kernel_headers kernel/*.h)
 framelane_embed_sources(framelane-decode-device
-  ${PROJECT_SOURCE_DIR}/include/framelane/kernel/detection.h ${kernel_headers})
+  ${PROJECT_SOURCE_DIR}/include/framelane/kernel/detection.h
+  ${PROJECT_SOURCE_DIR}/src/core/kernel/boxes.h ${kernel_headers})
 
 target_sources(framelane-vision PRIVATE box_decode.cpp)
 target_link_libraries(framelane-vision PRIVATE framelane-decode)

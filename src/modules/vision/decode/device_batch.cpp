@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "embedded/block.h"
+#include "embedded/boxes.h"
 #include "embedded/cell_values.h"
 #include "embedded/detection.h"
 #include "embedded/entries.h"
@@ -38,8 +39,9 @@ static_assert(sizeof(Settings) % alignof(Job) == 0);
 
 std::string program_source() {
   std::string source = tensor::source_with_tensor_view(
-      {embedded::detection, embedded::block, embedded::heads, embedded::cell_values, embedded::job,
-       embedded::peaks, embedded::overlap, embedded::results, embedded::passes, embedded::entries});
+      {embedded::detection, embedded::boxes, embedded::block, embedded::heads,
+       embedded::cell_values, embedded::job, embedded::peaks, embedded::overlap, embedded::results,
+       embedded::passes, embedded::entries});
   for (size_t pass = 0; pass < std::size(kKernelNames); ++pass) {
     source += fmt::format(kEntry, fmt::arg("name", kKernelNames[pass]), fmt::arg("pass", pass),
                           fmt::arg("settings", sizeof(Settings)), fmt::arg("job", sizeof(Job)));

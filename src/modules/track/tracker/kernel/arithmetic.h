@@ -2,9 +2,17 @@
 #ifndef FRAMELANE_TRACK_KERNEL_ARITHMETIC_H
 #define FRAMELANE_TRACK_KERNEL_ARITHMETIC_H
 
+#include "core/kernel/boxes.h"
+#include "core/kernel/float_bits.h"
 #include "framelane/kernel/detection.h"
 
 namespace framelane::track {
+
+using kernel::bits_of;
+using kernel::float_from_bits;
+using kernel::iou;
+using kernel::shared_height;
+using kernel::shared_width;
 
 FL_FN float square(float value) { return value * value; }
 
@@ -18,32 +26,15 @@ FL_FN T greater(T a, T b) {
   return a > b ? a : b;
 }
 
-/// Those of numbers that are not negative order as the numbers do.
-FL_FN int bits_of(float value) {
-#ifdef __CUDACC__
-  return __float_as_int(value);
-#else
-  return __builtin_bit_cast(int, value);
-#endif
-}
-
-FL_FN float float_from_bits(int bits) {
-#ifdef __CUDACC__
-  return __int_as_float(bits);
-#else
-  return __builtin_bit_cast(float, bits);
-#endif
-}
-
 /// `condition ? first : second`, which the host's compiler cannot turn into a branch.
 FL_FN float pick(bool condition, float first, float second) {
-  const int mask = -int(condition);
+  const auto mask = unsigned(-int(condition));
   return float_from_bits((bits_of(first) & mask) | (bits_of(second) & ~mask));
 }
 
 /// The natural logarithm of a positive number, to within 0.006. That of infinity is finite.
 FL_FN float rough_log(float value) {
-  const int bits = bits_of(value);
+  const int bits = int(bits_of(value));
   const float fraction = float(bits & 0x7fffff) / float(0x800000);
   return 0.693147F * (float((bits >> 23) - 127) + fraction + 0.3466F * fraction * (1 - fraction));
 }
@@ -69,23 +60,9 @@ struct Box {
 
   FL_FN float width() const { return x2 - x1; }
   FL_FN float height() const { return y2 - y1; }
-  FL_FN float area() const { return width() * height(); }
+  FL_FN float area() const { return kernel::area_of(*this); }
   FL_FN Point centre() const { return {(x1 + x2) / 2, (y1 + y2) / 2}; }
 };
-
-/// Negative across a gap.
-FL_FN float shared_width(const Box& a, const Box& b) {
-  return lesser(a.x2, b.x2) - greater(a.x1, b.x1);
-}
-
-FL_FN float shared_height(const Box& a, const Box& b) {
-  return lesser(a.y2, b.y2) - greater(a.y1, b.y1);
-}
-
-FL_FN float iou(const Box& a, const Box& b) {
-  const float shared = greater(shared_width(a, b), 0.0F) * greater(shared_height(a, b), 0.0F);
-  return shared > 0 ? shared / (a.area() + b.area() - shared) : 0;
-}
 
 }  // namespace framelane::track
 

@@ -60,9 +60,7 @@ template <class Block>
 FL_FN void associate(const Block& block, const Scene& scene) {
   if (scene.row_count == 0 || scene.column_count == 0) return;
   weigh_pairs(block, scene);
-#ifdef __CUDACC__
-#pragma unroll 1  // One copy of the auction stays in the instruction cache.
-#endif
+  FL_ROLLED
   for (int round = 0; round <= int(Round::Rest); ++round) match(block, scene, Round(round));
 }
 

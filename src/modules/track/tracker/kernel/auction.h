@@ -21,7 +21,7 @@ constexpr int kMostPairs = 32767;
 
 /// The auction's state for a member of either side. It needs no initial content.
 struct Party {
-  unsigned long long best_offer;  ///< The value that it is offered, then the bidder, inverted.
+  unsigned long long best_offer;  ///< The value that it is offered, ranked with the bidder.
   int partner;                    ///< The result: a place on the other side, or kSingle.
   int value;
   int wanted;  ///< Whom it bids for in this round, or kSingle.
@@ -42,36 +42,63 @@ constexpr int kPatientRounds = 12;
 constexpr int kNoRoundLimit = 0x7fffffff;
 constexpr int kStepDivisor = 8;
 
-template <class Block, class Benefit>
-FL_FN bool make_bid(const Block& block, int bidder, Side bidders, Side objects,
-                    const Benefit& benefit, int step) {
-  Party& party = bidders[bidder];
-  party.wanted = kSingle;
-  if (party.partner != kSingle || party.value == 0) return false;
-  int best = 0;
-  int second = 0;
-  int wanted = kSingle;
+/// Orders by a value that is not negative, and then puts the earliest place first.
+FL_FN unsigned long long ranked(int value, int place) {
+  return static_cast<unsigned long long>(value) << 32 | ~static_cast<unsigned>(place);
+}
+FL_FN int value_of(unsigned long long rank) { return static_cast<int>(rank >> 32); }
+FL_FN int place_of(unsigned long long rank) {
+  return static_cast<int>(~static_cast<unsigned>(rank));
+}
+
+/// The two greatest gains that are open to a bidder, and the object of the first.
+struct Choice {
+  int best;
+  int second;
+  int wanted;
+};
+
+template <class Team, class Benefit>
+FL_FN Choice choose(const Team& team, int bidder, Side objects, const Benefit& benefit) {
   // Each starts at a place of its own, so that among equals they do not all want the first.
   const int start = objects.count > 0 ? bidder % objects.count : 0;
-  for (int place = start; place < start + objects.count; ++place) {
-    const int object = place < objects.count ? place : place - objects.count;
-    const int gain = benefit(bidder, object) - objects[object].value;
+  const auto object_at = [&](int place) {
+    return place < objects.count ? place : place - objects.count;
+  };
+  int best = 0;
+  int second = 0;
+  int best_place = start;
+  FL_ROLLED
+  for (int place = start + team.rank(); place < start + objects.count; place += team.size()) {
+    const int gain = benefit(bidder, object_at(place)) - objects[object_at(place)].value;
     if (gain <= second) continue;
     second = gain > best ? best : gain;
     if (gain > best) {
       best = gain;
-      wanted = object;
+      best_place = place;
     }
   }
+  const unsigned long long mine = ranked(best, best_place);
+  const unsigned long long top = team.greatest(mine);
+  return {value_of(top), team.greatest(mine == top ? second : best), object_at(place_of(top))};
+}
+
+template <class Block, class Team, class Benefit>
+FL_FN bool make_bid(const Block& block, const Team& team, int bidder, Side bidders, Side objects,
+                    const Benefit& benefit, int step) {
+  Party& party = bidders[bidder];
+  if (team.rank() == 0) party.wanted = kSingle;
+  if (party.partner != kSingle || party.value == 0) return false;
+  const auto [best, second, wanted] = choose(team, bidder, objects, benefit);
+  if (team.rank() > 0) return false;
   if (best < step) {
     party.value = 0;
     return false;
   }
   party.wanted = wanted;
   party.value_if_won = second > step ? second - step : 0;
-  const auto price = static_cast<unsigned>(objects[wanted].value + best - party.value_if_won);
   block.raise_to(objects[wanted].best_offer,
-                 static_cast<unsigned long long>(price) << 32 | ~static_cast<unsigned>(bidder));
+                 ranked(objects[wanted].value + best - party.value_if_won, bidder));
   return true;
 }
 
@@ -80,11 +107,11 @@ FL_FN bool settle_bid(int bidder, Side bidders, Side objects) {
   Party& party = bidders[bidder];
   if (party.wanted == kSingle) return false;
   Party& object = objects[party.wanted];
-  if (~static_cast<unsigned>(object.best_offer) != static_cast<unsigned>(bidder)) return true;
+  if (place_of(object.best_offer) != bidder) return true;
   const int outbid = object.partner;
   if (outbid != kSingle) bidders[outbid].partner = kSingle;
   object.partner = bidder;
-  object.value = static_cast<int>(object.best_offer >> 32);
+  object.value = value_of(object.best_offer);
   party.partner = party.wanted;
   party.value = party.value_if_won;
   return outbid != kSingle;
@@ -96,11 +123,11 @@ template <class Block, class Benefit>
 FL_FN bool run_rounds(const Block& block, Side bidders, Side objects, const Benefit& benefit,
                       int step, int most_rounds) {
   for (int round = 0; round < most_rounds; ++round) {
-    const auto bid = [&](int bidder) {
-      return make_bid(block, bidder, bidders, objects, benefit, step);
+    const auto bid = [&](int bidder, const typename Block::Team& team) {
+      return make_bid(block, team, bidder, bidders, objects, benefit, step);
     };
     const auto settle = [&](int bidder) { return settle_bid(bidder, bidders, objects); };
-    if (!block.any(bidders.count, bid) || !block.any(bidders.count, settle)) return true;
+    if (!block.any_in_teams(bidders.count, bid) || !block.any(bidders.count, settle)) return true;
   }
   return false;
 }

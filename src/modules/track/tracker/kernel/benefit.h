@@ -15,7 +15,9 @@ constexpr float kUsualSimilarity = 0.3F;
 
 /// OKS, with each keypoint weighted by its confidence and by the track's trust in it, and with room
 /// for the forecast's variance. Where few keypoints are shared it tends to kUsualSimilarity.
-FL_FN float keypoint_similarity(const Scene& scene, const Row& track, int column) {
+template <class Team>
+FL_FN float keypoint_similarity(const Team& team, const Scene& scene, const Row& track,
+                                int column) {
   constexpr float kWhole = 65536;  // Sums of whole numbers are the same in any order.
   constexpr float kPriorWeight = 0.05F * kWhole;
   const int count = scene.keypoint_count;
@@ -32,7 +34,7 @@ FL_FN float keypoint_similarity(const Scene& scene, const Row& track, int column
   const float leniency = 2 * scene.tuning.keypoint.leniency;
   int total = 0;
   int weights = 0;
-  for (int number = 0; number < count; ++number) {
+  for (int number = team.rank(); number < count; number += team.size()) {
     const float distance =
         square(xs[number] - expected_xs[number]) + square(ys[number] - expected_ys[number]);
     const float spread = spreads[number] * area + leniency * fabsf(variances[number]);
@@ -40,7 +42,8 @@ FL_FN float keypoint_similarity(const Scene& scene, const Row& track, int column
     total += int(weight * rough_decay(distance, spread));
     weights += int(weight);
   }
-  return (float(total) + kPriorWeight * kUsualSimilarity) / (float(weights) + kPriorWeight);
+  return (float(team.sum(total)) + kPriorWeight * kUsualSimilarity) /
+         (float(team.sum(weights)) + kPriorWeight);
 }
 
 /// The cosine between the track's speed and the way to the detection; near 0 if either is slow.
@@ -95,14 +98,15 @@ FL_FN void weigh_pairs(const Block& block, const Scene& scene) {
   const int width = scene.column_count;
   block.each(scene.row_count * width,
              [cells = scratch.benefits](int cell) { cells[cell] = kNoBenefit; });
-  each_near_pair(block, scene, [&](int row, int column) {
+  each_near_pair(block, scene, [&](int row, int column, const typename Block::Team& team) {
     const Row& track = scratch.rows[row];
     if (track.class_id != scratch.columns[column].class_id) return;
     float benefit = box_benefit(cues, track, scratch.columns[column]);
     if (!(benefit + most_to_come > 0)) return;
     if (scene.keypoint_count > 0) {
-      benefit += cues.pose * (keypoint_similarity(scene, track, column) - kUsualSimilarity);
+      benefit += cues.pose * (keypoint_similarity(team, scene, track, column) - kUsualSimilarity);
     }
+    if (team.rank() > 0) return;
     scratch.benefits[row * width + column] =
         short(lesser(benefit * kBenefitUnit, float(kLargestBenefit)));
   });

@@ -1,4 +1,4 @@
-// All that differs between a GPU and the host, for tracking.
+// The loops that tracking is written in, for many threads and for one.
 //
 // A block shares loops out among its threads, and all have finished one before any goes on. Code
 // outside those loops runs in every thread, so it may write only where is_first(), and only what no
@@ -6,13 +6,18 @@
 #ifndef FRAMELANE_TRACK_KERNEL_BLOCK_H
 #define FRAMELANE_TRACK_KERNEL_BLOCK_H
 
-#ifndef __CUDACC__
-#include "framelane/kernel/pixel.h"
+#include "modules/track/tracker/kernel/teams.h"
+
+// Most loops make one turn, so on a GPU unrolling them only fills the instruction cache.
+#ifdef __CUDACC__
+#define FL_ROLLED _Pragma("unroll 1")
+#else
+#define FL_ROLLED
 #endif
 
 namespace framelane::track {
 
-/// Of the threads that voted yes: how many come before this one, and how many there are.
+/// Of the threads that voted yes: how many come before this one if it did, and how many there are.
 struct Votes {
   int before;
   int total;
@@ -25,16 +30,49 @@ struct ParallelBlock : Threads {
 
   template <class Work>
   FL_FN void each(int count, const Work& work) const {
+    FL_ROLLED
     for (int item = this->rank(); item < count; item += this->size()) work(item);
     this->meet();
   }
 
-  /// Calls `work(row, column)` for the few pairs that pass `gate_for(row)(column)`.
+  /// Calls `work(item, team)` in every member of a team, and tells whether any call returned true.
+  /// The fewer the items, the larger the teams.
+  template <class Work>
+  FL_FN bool any_in_teams(int count, const Work& work) const {
+    const auto team = this->team_for(count);
+    bool found = false;
+    FL_ROLLED
+    for (int item = team.number(); item < count; item += team.how_many()) found |= work(item, team);
+    return this->meet_any(found);
+  }
+
+  template <class Work>
+  FL_FN void each_in_teams(int count, const Work& work) const {
+    const auto team = this->team_for(count);
+    FL_ROLLED
+    for (int item = team.number(); item < count; item += team.how_many()) work(item, team);
+    this->meet();
+  }
+
+  /// Calls `work(row, column, team)` for the few pairs that pass `gate_for(row)(column)`. They are
+  /// listed first, since a GPU's threads wait for any neighbour that has work.
   template <class GateFor, class Work>
   FL_FN void each_pair(int rows, int columns, const GateFor& gate_for, const Work& work) const {
-    each(rows * columns, [&](int item) {
-      if (gate_for(item / columns)(item % columns)) work(item / columns, item % columns);
-    });
+    int* const passed = this->list();
+    const int pairs = rows * columns;
+    FL_ROLLED
+    for (int first = 0; first < pairs;) {
+      int count = 0;
+      for (; first < pairs && count + this->size() <= Threads::kListLength; first += this->size()) {
+        count += compact(
+            pairs - first < this->size() ? pairs - first : this->size(),
+            [&](int item) { return gate_for((first + item) / columns)((first + item) % columns); },
+            [&](int item, int place) { passed[count + place] = first + item; });
+      }
+      each_in_teams(count, [&](int place, const typename Threads::Team& team) {
+        work(passed[place] / columns, passed[place] % columns, team);
+      });
+    }
   }
 
   /// Calls `work_for(row)(column)`, which must not raise_to(): the host does a row in vector lanes.
@@ -47,6 +85,7 @@ struct ParallelBlock : Threads {
   template <class Work>
   FL_FN int greatest(int count, const Work& work) const {
     int most = 0;
+    FL_ROLLED
     for (int item = this->rank(); item < count; item += this->size()) {
       const int value = work(item);
       if (value > most) most = value;
@@ -58,6 +97,7 @@ struct ParallelBlock : Threads {
   template <class Work>
   FL_FN bool any(int count, const Work& work) const {
     bool found = false;
+    FL_ROLLED
     for (int item = this->rank(); item < count; item += this->size()) found |= work(item);
     return this->meet_any(found);
   }
@@ -66,6 +106,7 @@ struct ParallelBlock : Threads {
   template <class Keep, class Place>
   FL_FN int compact(int count, const Keep& keep, const Place& place) const {
     int kept = 0;
+    FL_ROLLED
     for (int first = 0; first < count; first += this->size()) {
       const int item = first + this->rank();
       const bool keeps = item < count && keep(item);
@@ -78,53 +119,14 @@ struct ParallelBlock : Threads {
   }
 };
 
-#ifdef __CUDACC__
-
-/// A thread block of `kSize`, a multiple of 32.
-template <int kSize>
-struct GpuThreads {
-  static constexpr int kLanes = 32;
-
-  FL_FN int rank() const { return int(threadIdx.x); }
-  FL_FN int size() const { return kSize; }
-  FL_FN void meet() const { __syncthreads(); }
-  FL_FN bool meet_any(bool mine) const { return __syncthreads_or(mine) != 0; }
-  FL_FN void raise_to(unsigned long long& most, unsigned long long value) const {
-    atomicMax(&most, value);
-  }
-
-  FL_FN int meet_greatest(int mine) const {
-    __shared__ int of_warps[kSize / kLanes];
-    for (int distance = kLanes / 2; distance > 0; distance /= 2) {
-      mine = max(mine, __shfl_xor_sync(~0U, mine, distance));
-    }
-    if (rank() % kLanes == 0) of_warps[rank() / kLanes] = mine;
-    __syncthreads();
-    for (int warp = 0; warp < kSize / kLanes; ++warp) mine = max(mine, of_warps[warp]);
-    __syncthreads();
-    return mine;
-  }
-
-  /// The threads must meet between two votes.
-  FL_FN Votes vote(bool mine) const {
-    __shared__ int of_warps[kSize / kLanes];
-    const unsigned ballot = __ballot_sync(~0U, mine);
-    const int lane = rank() % kLanes;
-    if (lane == 0) of_warps[rank() / kLanes] = __popc(ballot);
-    __syncthreads();
-    Votes votes{__popc(ballot & ((1U << lane) - 1)), 0};
-    for (int warp = 0; warp < kSize / kLanes; ++warp) {
-      if (warp < rank() / kLanes) votes.before += of_warps[warp];
-      votes.total += of_warps[warp];
-    }
-    return votes;
-  }
-};
-
-#else
+#ifndef __CUDACC__
 
 /// The same loops in one thread.
 struct HostBlock {
+  using Team = Solo;
+
+  int rank() const { return 0; }
+  int size() const { return 1; }
   bool is_first() const { return true; }
   void meet() const {}
   /// Within a loop, the one way for several items to write to the same place.
@@ -135,6 +137,16 @@ struct HostBlock {
   template <class Work>
   void each(int count, const Work& work) const {
     for (int item = 0; item < count; ++item) work(item);
+  }
+
+  template <class Work>
+  bool any_in_teams(int count, const Work& work) const {
+    return any(count, [&](int item) { return work(item, Solo{}); });
+  }
+
+  template <class Work>
+  void each_in_teams(int count, const Work& work) const {
+    for (int item = 0; item < count; ++item) work(item, Solo{});
   }
 
   /// The gate runs in vector lanes, and those that pass are listed without a branch.
@@ -153,7 +165,7 @@ struct HostBlock {
           passed[count] = first + place;
           count += passes[place];
         }
-        for (int place = 0; place < count; ++place) work(row, passed[place]);
+        for (int place = 0; place < count; ++place) work(row, passed[place], Solo{});
       }
     }
   }

@@ -49,10 +49,10 @@ FL_FN int list_offsets(const Block& block, const Scene& scene) {
   constexpr float kLeastOverlap = 0.15F;
   const Scratch& scratch = scene.scratch;
   const float high = scene.tuning.thresholds.high;
-  each_near_pair(block, scene, [&](int row, int column) {
+  each_near_pair(block, scene, [&](int row, int column, const typename Block::Team& team) {
     const Row& track = scratch.rows[row];
     const Column& detection = scratch.columns[column];
-    if (!track.is_confirmed || track.missed > 0 || detection.score < high ||
+    if (team.rank() > 0 || !track.is_confirmed || track.missed > 0 || detection.score < high ||
         track.class_id != detection.class_id) {
       return;
     }
@@ -75,15 +75,19 @@ FL_FN Point common_movement(const Block& block, const Scene& scene) {
   if (count < 2) return {0, 0};
   const Point* offsets = scene.scratch.offsets;
   Point* medians = scene.scratch.medians;
-  block.each(count, [&](int place) {
+  block.each_in_teams(count, [&](int place, const typename Block::Team& team) {
     const Point own = offsets[place];
     int x_rank = 0;
     int y_rank = 0;
-    for (int other = 0; other < count; ++other) {
+    FL_ROLLED
+    for (int other = team.rank(); other < count; other += team.size()) {
       const Point offset = offsets[other];
       x_rank += int(offset.x < own.x) + (int(offset.x == own.x) & int(other < place));
       y_rank += int(offset.y < own.y) + (int(offset.y == own.y) & int(other < place));
     }
+    x_rank = team.sum(x_rank);
+    y_rank = team.sum(y_rank);
+    if (team.rank() > 0) return;
     for (int upper = 0; upper < 2; ++upper) {
       if (x_rank == (count - 1 + upper) / 2) medians[upper].x = own.x;
       if (y_rank == (count - 1 + upper) / 2) medians[upper].y = own.y;

@@ -24,7 +24,7 @@ FL_FN Box box_of(const kernel::Detection& detection) {
 /// Zero for a detection that is of no use.
 FL_FN float usable_score(const kernel::DetectionList& detections, int index) {
   constexpr float kLargestFloat = 3.4e38F;
-  const kernel::Detection& detection = detections[index];
+  const kernel::Detection detection = detections[index];
   const Box box = box_of(detection);
   if (!(is_in_range(box.x1) && is_in_range(box.y1) && is_in_range(box.x2) && is_in_range(box.y2) &&
         box.width() >= kLeastSide && box.height() >= kLeastSide && detection.score > 0 &&
@@ -48,7 +48,7 @@ template <class Block>
 FL_FN float rate_scores(const Block& block, Scene& scene, int count) {
   constexpr int kMemory = 100;
   const auto score_bits = [&](int index) {
-    return bits_of(usable_score(scene.job.detections, index));
+    return int(bits_of(usable_score(scene.job.detections, index)));
   };
   const float best = lesser(float_from_bits(block.greatest(count, score_bits)), 1.0F);
   Ledger& ledger = scene.ledger;

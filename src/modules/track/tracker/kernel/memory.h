@@ -18,7 +18,11 @@ struct Carver {
     constexpr unsigned kAlignment = 16;
     const unsigned long long offset = used;
     used += (count * sizeof(T) + kAlignment - 1) / kAlignment * kAlignment;
+#ifdef __CUDACC__
+    return reinterpret_cast<T*>(start + offset);  // An integer would hide the kind of memory.
+#else
     return reinterpret_cast<T*>(reinterpret_cast<unsigned long long>(start) + offset);
+#endif
   }
 };
 
@@ -105,10 +109,8 @@ struct Entrant {
 /// equal, and none is zero.
 using Key = unsigned long long;
 
-FL_FN Key key_of(float value, int item) {
-  return static_cast<Key>(bits_of(value)) << 32 | ~static_cast<unsigned>(item);
-}
-FL_FN int item_of(Key key) { return static_cast<int>(~static_cast<unsigned>(key)); }
+FL_FN Key key_of(float value, int item) { return auction::ranked(int(bits_of(value)), item); }
+FL_FN int item_of(Key key) { return auction::place_of(key); }
 
 /// Sized for one frame's numbers, so that it mostly fits in a GPU's shared memory.
 struct Scratch {

@@ -26,7 +26,7 @@ struct Job {
 struct Scene {
   const Settings& settings;
   const Tuning& tuning;
-  Job job;
+  const Job& job;
   Pool pool;
   Scratch scratch;
   Ledger ledger;
@@ -35,8 +35,8 @@ struct Scene {
   int column_count = 0;
 };
 
-/// Calls `work(row, column)` where the boxes share some height, and are less than the row's `reach`
-/// apart.
+/// Calls `work(row, column, team)` where the boxes share some height, and are less than the row's
+/// `reach` apart.
 template <class Block, class Work>
 FL_FN void each_near_pair(const Block& block, const Scene& scene, const Work& work) {
   const auto gate_for = [&](int row) {

@@ -2,21 +2,13 @@
 #ifndef FRAMELANE_VISION_DECODE_KERNEL_OVERLAP_H
 #define FRAMELANE_VISION_DECODE_KERNEL_OVERLAP_H
 
+#include "core/kernel/boxes.h"
 #include "modules/vision/decode/kernel/job.h"
 
 namespace framelane::vision::decode {
 
 /// Keypoints are compared only where both have more confidence than this.
 constexpr float kLeastComparedConfidence = 0.2F;
-
-FL_FN float area_of(const Detection& box) { return (box.x2 - box.x1) * (box.y2 - box.y1); }
-
-FL_FN float iou(const Detection& a, const Detection& b) {
-  const float width = (a.x2 < b.x2 ? a.x2 : b.x2) - (a.x1 > b.x1 ? a.x1 : b.x1);
-  const float height = (a.y2 < b.y2 ? a.y2 : b.y2) - (a.y1 > b.y1 ? a.y1 : b.y1);
-  if (width <= 0 || height <= 0) return 0;
-  return width * height / (area_of(a) + area_of(b) - width * height);
-}
 
 /// COCO's keypoint similarity, with the mean of the boxes' areas. Their IoU, for poses that have
 /// no visible keypoint in common.
