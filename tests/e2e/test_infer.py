@@ -98,6 +98,18 @@ def test_matches_the_oracle(runs, tmp_path, device, properties):
     runs.compare(net.save(tmp_path / "m.onnx"), noise(1, 3, 10, 6), properties, device)
 
 
+def test_a_batch_that_runs_in_parts_keeps_each_frames_tensors(runs, tmp_path, device):
+    """While the first frame waits for the engine, the rest make batches of 16 and 13."""
+    net = Net()
+    first, second = (net.conv(net.input(name, [1, 4, 6, 6]), 4, 8) for name in "xy")
+    net.output("sum", net.op("Add", first, second))
+    net.output("second", net.op("Relu", second))
+    net.output("product", net.op("Mul", first, second))
+    xs, ys = (noise(1, 4, 6, 6, count=30, seed=seed) for seed in (1, 2))
+    frames = [x | {"y": y["x"]} for x, y in zip(xs, ys, strict=True)]
+    runs.compare(net.save(tmp_path / "m.onnx"), frames, device=device)
+
+
 def test_frames_of_several_streams_share_batches(runs, tmp_path, device):
     model = small_net().save(tmp_path / "m.onnx")
     streams = {name: noise(1, 3, 8, 8, count=20, seed=seed) for seed, name in enumerate("ab")}

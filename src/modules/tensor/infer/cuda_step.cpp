@@ -2,6 +2,7 @@
 
 #include "cuda/runtime.h"
 #include "framelane/module.h"
+#include "modules/tensor/infer/batch_parts.h"
 #include "modules/tensor/infer/binding.h"
 #include "modules/tensor/infer/network.h"
 #include "modules/tensor/infer/ort/ort_engine.h"
@@ -63,7 +64,8 @@ class CudaInferStep final : public Step {
       : network_(setup.network),
         outputs_(std::make_shared<TensorSet>(TensorSet{network_->outputs})),
         max_batch_(setup.max_batch),
-        engine_(std::move(engine)) {}
+        engine_(std::move(engine)),
+        parts_(max_batch_) {}
 
   /// The device work of a Serial step's calls runs in order, as the engine's one workspace needs.
   StepTraits traits() const override { return {.kind = StepKind::Serial, .max_batch = max_batch_}; }
@@ -72,33 +74,37 @@ class CudaInferStep final : public Step {
     Binding binding(*network_, MemoryType::CudaDevice, context);
     binding.add_all(frames, outputs_);
     if (binding.count() == 0) return;
-    engine_->prepare(binding.count());
+    const std::vector<int> parts =
+        engine_->can_capture() ? parts_.cut(binding.count()) : std::vector{binding.count()};
+    for (const int part : parts) engine_->prepare(part);
     for (const std::span<uint8_t> gap : binding.gaps()) {
       cuda::check(cudaMemsetAsync(gap.data(), 0, gap.size(), cuda::native(context.stream())),
                   "clear the bytes between tensors");
     }
-    enqueue(binding, context);
+    enqueue(binding, parts, context);
     context.count(Counter::LibraryCalls, 1);
     context.count_named("batches", engine_->runs_frames_together() ? 1 : binding.count());
   }
 
  private:
-  void enqueue(const Binding& binding, StepContext& context) {
-    const int count = binding.count();
+  void enqueue(const Binding& binding, const std::vector<int>& parts, StepContext& context) {
     if (!engine_->can_capture()) {
-      const Batch batch{count, {binding.inputs().data(), binding.outputs().data()}};
+      const Batch batch{binding.count(), {binding.inputs().data(), binding.outputs().data()}};
       return engine_->run(batch, context.stream().native());
     }
     const auto inputs = std::as_bytes(std::span(binding.inputs()));
     const auto outputs = std::as_bytes(std::span(binding.outputs()));
     ReplayableWork work{
         .parameters = std::vector<uint8_t>(inputs.size() + outputs.size()),
-        .shape = {static_cast<uint64_t>(count)},
-        .enqueue = [this, count, split = inputs.size()](void* stream, const uint8_t* table) {
-          engine_->run({.count = count,
-                        .on_device = {reinterpret_cast<const void* const*>(table),
-                                      reinterpret_cast<void* const*>(table + split)}},
-                       stream);
+        .shape = {parts.begin(), parts.end()},
+        .enqueue = [this, parts, split = inputs.size()](void* stream, const uint8_t* tables) {
+          BatchTable table{reinterpret_cast<const void* const*>(tables),
+                           reinterpret_cast<void* const*>(tables + split)};
+          for (const int part : parts) {
+            engine_->run({.count = part, .on_device = table}, stream);
+            table.inputs += part * network_->inputs.size();
+            table.outputs += part * network_->outputs.size();
+          }
         }};
     std::memcpy(work.parameters.data(), inputs.data(), inputs.size());
     std::memcpy(work.parameters.data() + inputs.size(), outputs.data(), outputs.size());
@@ -109,6 +115,7 @@ class CudaInferStep final : public Step {
   const std::shared_ptr<const TensorSet> outputs_;
   const int max_batch_;
   const std::unique_ptr<Engine> engine_;
+  BatchParts parts_;
 };
 
 Stages make_cuda_stages(const StepSetup& setup) {

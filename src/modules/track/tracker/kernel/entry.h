@@ -17,20 +17,6 @@ struct FastMemory {
 };
 
 template <class Block>
-FL_FN void run_phases(const Block& block, Scene scene, int count) {
-  take_detections(block, scene, count);
-  forecast(block, scene);
-  associate(block, scene);
-  continue_tracks(block, scene);
-  start_tracks(block, scene);
-  if (scene.keypoint_count > 0) follow_keypoints(block, scene);
-  confirm_tracks(block, scene);
-  write_tracks(block, scene);
-  if (block.is_first()) *scene.pool.ledger = scene.ledger;
-  block.meet();
-}
-
-template <class Block>
 FL_FN void track_frame(const Block& block, const Settings& settings, const Job& job,
                        FastMemory fast = {}) {
   const int keypoint_count = job.detections.keypoint_count;
@@ -41,22 +27,29 @@ FL_FN void track_frame(const Block& block, const Settings& settings, const Job& 
   const Pool pool(lasting, settings.max_tracks, keypoint_count);
   const Ledger ledger = job.starts_stream ? Ledger{} : *pool.ledger;
   const int count = int(lesser(job.detections.count(), unsigned(job.detection_room)));
+
   const int most_columns = lesser(count, settings.max_detections());
-  const auto scene_in = [&](Carver& carver) {
-    return Scene{settings,
-                 settings.tuning(keypoint_count),
-                 job,
-                 pool,
-                 Scratch(carver, ledger.slots_used, most_columns, keypoint_count),
-                 ledger,
-                 keypoint_count};
-  };
-  // Two calls, so that a GPU's compiler knows in each which kind of memory it addresses.
-  Carver near{fast.start};
-  const Scene scene = scene_in(near);
-  if (fast.start != nullptr && near.used <= fast.size) return run_phases(block, scene, count);
-  Carver far{job.state + lasting.used};
-  run_phases(block, scene_in(far), count);
+  Carver measure{nullptr};
+  static_cast<void>(Scratch(measure, ledger.slots_used, most_columns, keypoint_count));
+  Carver working{measure.used <= fast.size ? fast.start : job.state + lasting.used};
+  Scene scene{settings,
+              settings.tuning(keypoint_count),
+              job,
+              pool,
+              Scratch(working, ledger.slots_used, most_columns, keypoint_count),
+              ledger,
+              keypoint_count};
+
+  take_detections(block, scene, count);
+  forecast(block, scene);
+  associate(block, scene);
+  continue_tracks(block, scene);
+  start_tracks(block, scene);
+  if (keypoint_count > 0) follow_keypoints(block, scene);
+  confirm_tracks(block, scene);
+  write_tracks(block, scene);
+  if (block.is_first()) *pool.ledger = scene.ledger;
+  block.meet();
 }
 
 template <class Block, class T>
