@@ -1,7 +1,7 @@
 """Runs the GPU jobs while this script holds nearly all of the GPU's memory.
 
 Nothing else should be using the GPU. Exits with 1 if a run crashes, hangs, loses frames without a
-word, or fails without blaming memory.
+word or fails without blaming memory, or if it fails with the most memory free.
 """
 
 import argparse
@@ -50,7 +50,7 @@ class Gpu:
             self._call("cuMemFree_v2", held)
 
 
-def outcome(job: Job, folder: Path, device: str) -> tuple[bool, str]:
+def outcome(job: Job, folder: Path, device: str, must_succeed: bool) -> tuple[bool, str]:
     """Whether the run behaved, and what it did. The errors of one that did not are printed."""
     statistics = folder / "statistics.json"
     try:
@@ -69,7 +69,7 @@ def outcome(job: Job, folder: Path, device: str) -> tuple[bool, str]:
         frames = counts["frames_read"] - counts["frames_dropped"]
         behaved = frames == job.count * job.frames_an_item
     else:
-        behaved = result.returncode in (1, 2) and "memory" in result.stderr
+        behaved = not must_succeed and result.returncode in (1, 2) and "memory" in result.stderr
     if not behaved:
         print(result.stderr[:1000], file=sys.stderr)
     return behaved, " ".join([f"status {result.returncode}", *codes])
@@ -81,7 +81,7 @@ def main() -> int:
         "input", type=existing_path, help="a folder with photo.jpg, page.jpg and street.mp4"
     )
     parser.add_argument("model", type=existing_path, help="a detector")
-    parser.add_argument("--free", type=int, nargs="+", default=[2048, 900, 640, 256], metavar="MIB")
+    parser.add_argument("--free", type=int, nargs="+", default=[8192, 2048, 640, 256], metavar="MIB")
     parser.add_argument("--device", choices=["auto", "cuda"], default="cuda")
     arguments = parser.parse_args()
 
@@ -95,8 +95,9 @@ def main() -> int:
             job.make_input(Input(arguments.input, Path(name), job.count, 1))
             shutil.copyfile(arguments.model, Path(name) / "MODEL")
             for mib in arguments.free:
+                is_most = mib == max(arguments.free)
                 with gpu.leaving(mib):
-                    behaved, text = outcome(job, Path(name), arguments.device)
+                    behaved, text = outcome(job, Path(name), arguments.device, is_most)
                 cells.append(text if behaved else f"{text} WRONG")
                 all_behaved &= behaved
         print(f"| `{job.name}` | {' | '.join(cells)} |", flush=True)

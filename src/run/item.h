@@ -34,7 +34,8 @@ struct Item {
   size_t bytes() const {
     size_t total = frame->payload.buffer ? frame->payload.buffer->size() : 0;
     for (const Attachment& attachment : frame->attachments) {
-      if (attachment.payload.buffer) total += attachment.payload.buffer->size();
+      const std::shared_ptr<Buffer>& buffer = attachment.payload.buffer;
+      if (buffer && buffer != frame->payload.buffer) total += buffer->size();
     }
     return total;
   }

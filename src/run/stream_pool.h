@@ -23,7 +23,7 @@ class StreamPool {
   using Callback = std::function<void(const Diagnostic* failure)>;
 
   StreamPool(Device& device, int limit);
-  /// Every callback must have run.
+  /// Every call must have returned, and every callback must have run.
   ~StreamPool();
   StreamPool(const StreamPool&) = delete;
   StreamPool& operator=(const StreamPool&) = delete;

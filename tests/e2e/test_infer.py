@@ -99,7 +99,7 @@ def test_matches_the_oracle(runs, tmp_path, device, properties):
 
 
 def test_a_batch_that_runs_in_parts_keeps_each_frames_tensors(runs, tmp_path, device):
-    """While the first frame waits for the engine, the rest make batches of 16 and 13."""
+    """While the first batch waits for the engine, the rest gather into batches of 16 and fewer."""
     net = Net()
     first, second = (net.conv(net.input(name, [1, 4, 6, 6]), 4, 8) for name in "xy")
     net.output("sum", net.op("Add", first, second))
@@ -107,7 +107,10 @@ def test_a_batch_that_runs_in_parts_keeps_each_frames_tensors(runs, tmp_path, de
     net.output("product", net.op("Mul", first, second))
     xs, ys = (noise(1, 4, 6, 6, count=30, seed=seed) for seed in (1, 2))
     frames = [x | {"y": y["x"]} for x, y in zip(xs, ys, strict=True)]
-    runs.compare(net.save(tmp_path / "m.onnx"), frames, device=device)
+    model = net.save(tmp_path / "m.onnx")
+    step = runs.run(runs.line(model, frames), device=device)
+    runs.check(model, frames, tolerance=1e-4 if device == "cpu" else 0.02)
+    assert ("batches_in_parts" in step["counts"]) == (device == "cuda")
 
 
 def test_frames_of_several_streams_share_batches(runs, tmp_path, device):

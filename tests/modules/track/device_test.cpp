@@ -157,6 +157,16 @@ TEST(TrackKernel, WarnsOfAnOverflowInTheLastLaunch) {
   EXPECT_EQ(context.reports[0].code, "W413");
 }
 
+TEST(TrackKernel, ALaunchThatFailsEndsTheRun) {
+  struct FullContext final : RecordingContext {
+    void retain(std::shared_ptr<const void> /*object*/) override {}
+    void launch(ReplayableWork /*work*/) override { throw Error("E801", "no memory"); }
+  } context;
+  const auto step = make_device_step(testing::track_setup(), launcher_with(1));
+  std::vector<Frame> frames{testing::detection_frame(Crowd(1, {}).next(), 0, {})};
+  EXPECT_THROW(step->process_batch(frames, context), FatalError);
+}
+
 TEST(TrackKernel, ABadFrameFailsAlone) {
   LateContext context;
   const auto step = make_device_step(testing::track_setup(), launcher_with(1));

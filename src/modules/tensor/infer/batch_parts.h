@@ -9,6 +9,7 @@ namespace framelane::infer {
 /// each size. A batch in parts is a little slower, so a size that proves common is left whole.
 class BatchParts {
  public:
+  /// How often a size is cut before it counts as common.
   static constexpr int kCommon = 256;
 
   explicit BatchParts(int max_batch) : uses_(max_batch + 1) { uses_.back() = kCommon; }

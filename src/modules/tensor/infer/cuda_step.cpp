@@ -83,6 +83,7 @@ class CudaInferStep final : public Step {
     }
     enqueue(binding, parts, context);
     context.count(Counter::LibraryCalls, 1);
+    if (parts.size() > 1) context.count_named("batches_in_parts", 1);
     context.count_named("batches", engine_->runs_frames_together() ? 1 : binding.count());
   }
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <exception>
+#include <memory>
 
 #include "modules/track/tracker/steps.h"
 #include "modules/track/tracker/streams.h"
@@ -15,7 +15,7 @@ constexpr int kMaxBatch = 64;
 struct Entry {
   const FrameData* input;
   Prepared prepared;
-  std::exception_ptr failure;
+  std::unique_ptr<Diagnostic> failure;
 };
 
 /// In order, each linked behind the one before it of its stream.
@@ -33,15 +33,6 @@ std::vector<Job> linked_jobs(std::span<const Entry> entries) {
   return jobs;
 }
 
-void send(Entry& entry, StepContext& context) {
-  try {
-    if (entry.failure) std::rethrow_exception(entry.failure);
-    context.emit(std::move(entry.prepared).result(*entry.input));
-  } catch (...) {
-    context.fail(entry.input->info, diagnose_current_exception());
-  }
-}
-
 class DeviceStep final : public Step {
  public:
   DeviceStep(const StepSetup& setup, Launcher launcher)
@@ -57,15 +48,20 @@ class DeviceStep final : public Step {
     entries.reserve(frames.size());
     for (const Frame& frame : frames) {
       try {
-        entries.push_back({frame.get(), streams_.prepare(frame, context)});
-        context.retain(std::move(entries.back().prepared.state));
+        Prepared prepared = streams_.prepare(frame, context);
+        context.retain(std::move(prepared.state));
+        entries.push_back({frame.get(), std::move(prepared)});
       } catch (...) {
-        entries.push_back({.input = frame.get(), .failure = std::current_exception()});
+        entries.push_back(
+            {frame.get(), {}, std::make_unique<Diagnostic>(diagnose_current_exception())});
       }
     }
-    // Making the frames takes as long as the kernel does, so it goes on beside it.
+    // Outside a shared graph the kernel starts here, and runs while the frames are made.
     if (const std::vector<Job> jobs = linked_jobs(entries); !jobs.empty()) launch(jobs, context);
-    for (Entry& entry : entries) send(entry, context);
+    for (auto& [input, prepared, failure] : entries) {
+      failure ? context.fail(input->info, *failure)
+              : context.emit(std::move(prepared).result(*input));
+    }
   }
 
   void on_event(const Event& event, StepContext& /*context*/) override { streams_.handle(event); }
@@ -87,7 +83,12 @@ class DeviceStep final : public Step {
                         }};
     std::memcpy(work.parameters.data(), &streams_.settings(), sizeof(Settings));
     std::memcpy(work.parameters.data() + sizeof(Settings), jobs.data(), jobs.size() * sizeof(Job));
-    context.launch(std::move(work));
+    try {
+      context.launch(std::move(work));
+    } catch (...) {
+      // A stream that was to start would be left with a state that nothing has written.
+      throw FatalError(diagnose_current_exception());
+    }
     context.count(Counter::KernelLaunches, 1);
   }
 

@@ -38,6 +38,9 @@ const Library& library() {
 
 void check(cudnnStatus_t status, std::string_view action = "describe a convolution") {
   if (status == CUDNN_STATUS_SUCCESS) return;
+  if (status == CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED) {
+    cuda::check(cudaErrorMemoryAllocation, action);
+  }
   throw FatalError("E542", fmt::format("cuDNN could not {}: {}", action, library().explain(status)),
                    "set engine=onnxruntime");
 }

@@ -35,6 +35,7 @@ const Library& library() {
 
 void check(cublasStatus_t status, std::string_view action) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
+  if (status == CUBLAS_STATUS_ALLOC_FAILED) cuda::check(cudaErrorMemoryAllocation, action);
   throw FatalError("E542",
                    fmt::format("cuBLAS could not {}: {}", action, library().explain(status)),
                    "set engine=onnxruntime");

@@ -23,7 +23,8 @@ struct Votes {
   int total;
 };
 
-/// The loops, over any `Threads`: a GPU's, or in tests the host's.
+/// The loops, over `Threads` that offer what GpuThreads does. Tests bring the host's. With no
+/// items, compact() and each_pair() do not meet.
 template <class Threads>
 struct ParallelBlock : Threads {
   FL_FN bool is_first() const { return this->rank() == 0; }

@@ -1,5 +1,6 @@
 // A team is some of a block's threads that work on one item. All take the same way through the
-// code, except that they share out inner loops by rank, and only the first writes the result.
+// code, except that they share out inner loops by rank, and only the first writes the result. Every
+// member gets the result of sum() and greatest(), and has finished its earlier reads by then.
 #ifndef FRAMELANE_TRACK_KERNEL_TEAMS_H
 #define FRAMELANE_TRACK_KERNEL_TEAMS_H
 
@@ -7,8 +8,7 @@
 
 namespace framelane::track {
 
-/// A team of one. In larger ones every member gets the result of sum() and greatest(), and has
-/// finished its earlier reads when any returns from them.
+/// A team of one.
 struct Solo {
   FL_FN int rank() const { return 0; }
   FL_FN int size() const { return 1; }
