@@ -81,7 +81,9 @@ def main() -> int:
         "input", type=existing_path, help="a folder with photo.jpg, page.jpg and street.mp4"
     )
     parser.add_argument("model", type=existing_path, help="a detector")
-    parser.add_argument("--free", type=int, nargs="+", default=[8192, 2048, 640, 256], metavar="MIB")
+    parser.add_argument(
+        "--free", type=int, nargs="+", default=[8192, 2048, 640, 256], metavar="MIB"
+    )
     parser.add_argument("--device", choices=["auto", "cuda"], default="cuda")
     arguments = parser.parse_args()
 
