@@ -19,7 +19,7 @@ from pathlib import Path
 from jobs import JOBS, Input, Job
 from watched import PROGRAM, existing_path, fail
 
-GPU_JOBS = ["photos", "scans", "video", "detect"]
+GPU_JOBS = ["photos", "scans", "video", "detect", "track", "overlay"]
 PATIENCE_SECONDS = 60
 
 
