@@ -78,13 +78,28 @@ def check_results(folder: Path, usage: Usage) -> None:
     print(f"{frames:,} frames; {deleted} recordings were deleted, and {len(recordings)} play")
 
 
+def print_what_is_kept(usage: Usage) -> None:
+    """What a run makes on demand and then keeps, and so may explain growth."""
+    counts = usage.statistics
+    pools = ", ".join(
+        f"{name} {pool['reserved_bytes'] / 2**20:.0f} MiB in {pool['allocations']}"
+        for name, pool in counts["memory"].items()
+    )
+    captures = counts["totals"]["graph_captures"]
+    print(f"{counts['streams']} CUDA streams, {captures} graphs captured; slabs: {pools}")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clip", type=existing_path)
     parser.add_argument("model", type=existing_path, help="a detector")
     parser.add_argument("--minutes", type=float, default=20)
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--threads", type=int, help="by default, one a core")
     arguments = parser.parse_args()
+    options = ["--device", arguments.device]
+    if arguments.threads:
+        options += ["--threads", str(arguments.threads)]
 
     with tempfile.TemporaryDirectory(prefix="framelane-soak-") as name:
         folder = Path(name)
@@ -92,7 +107,7 @@ def main() -> int:
         shutil.copyfile(arguments.model, folder / "model")
         (folder / "tree").mkdir()
         samples = []
-        with Run(PIPELINE, folder, ["--device", arguments.device]) as run:
+        with Run(PIPELINE, folder, options) as run:
             for _ in range(SAMPLES):
                 time.sleep(arguments.minutes * 60 / SAMPLES)
                 if run.has_ended():
@@ -100,7 +115,9 @@ def main() -> int:
                     fail("the run ended by itself")
                 samples.append(held_by(run.process.pid))
             run.process.send_signal(signal.SIGINT)
-            check_results(folder, run.finish())
+            usage = run.finish()
+        check_results(folder, usage)
+    print_what_is_kept(usage)
 
     parts = medians_of_parts(samples)
     print("| Until minute | Memory | Descriptors | Threads |\n|---|---|---|---|")

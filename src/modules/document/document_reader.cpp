@@ -1,6 +1,6 @@
 #include <fmt/core.h>
-#include <malloc.h>
 
+#include "core/heap.h"
 #include "framelane/module.h"
 #include "modules/document/document.h"
 #include "modules/image/codecs/policy.h"
@@ -186,11 +186,7 @@ Facts probe(const Properties& properties) {
   add_selection_facts(facts, {.input_count = files->size(), .input = [documents](size_t position) {
                                 return documents->input(position);
                               }});
-#ifdef __GLIBC__
-  // The workers have heaps of their own, and cannot reuse what counting pages has taken of this
-  // one.
-  malloc_trim(0);
-#endif
+  release_freed_memory();  // The workers cannot reuse what counting pages took on this thread.
   return facts;
 }
 

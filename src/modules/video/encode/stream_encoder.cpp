@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "core/heap.h"
+
 namespace framelane::video {
 namespace {
 
@@ -141,6 +143,7 @@ void StreamEncoder::flush(StepContext& context) {
   encoder_->drain([&](AvPacket packet) { send(std::move(packet), context); });
   encoder_.reset();
   held_.clear();
+  release_freed_memory_now_and_then();
 }
 
 void StreamEncoder::send(AvPacket packet, StepContext& context) {
