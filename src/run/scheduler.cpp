@@ -73,6 +73,7 @@ void Scheduler::run(Network network) {
 
   std::vector<std::jthread> threads;
   try {
+    if (streams) streams->start();
     for (Executor& executor : executors_) {
       for (int thread = 0; thread < executor.threads; ++thread) {
         threads.emplace_back([this, &executor] { serve(executor); });
@@ -81,7 +82,7 @@ void Scheduler::run(Network network) {
   } catch (const std::system_error& error) {
     abort({.code = "E101",
            .message = fmt::format("cannot start a thread: {}", error.what()),
-           .fix = "lower --threads"},
+           .fix = streams ? "lower --threads and --streams" : "lower --threads"},
           lock);
   }
   lock.unlock();

@@ -2,20 +2,22 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 
 namespace framelane::run {
 
-StreamPool::StreamPool(Device& device, int limit) : device_(device), limit_(limit) {}
+StreamPool::StreamPool(Device& device, int limit) : device_(device), slots_(limit) {}
 
 StreamPool::~StreamPool() {
   {
     const std::lock_guard lock(mutex_);
     closing_ = true;
   }
-  for (const auto& slot : slots_) {
-    slot->wake_.notify_one();
-    slot->watcher_.join();
-  }
+  for (Slot& slot : slots_) slot.wake_.notify_one();
+}
+
+void StreamPool::start() {
+  for (Slot& slot : slots_) slot.watcher_ = std::jthread([this, &slot] { watch(slot); });
 }
 
 StreamPool::Lease StreamPool::acquire(const Fence* after) {
@@ -31,19 +33,17 @@ StreamPool::Lease StreamPool::acquire(const Fence* after) {
 
 StreamPool::Slot& StreamPool::choose(const Fence* after) {
   Slot* least_busy = nullptr;
-  for (const auto& slot : slots_) {
-    if (after != nullptr && slot->latest_.get() == after) return *slot;
-    if (least_busy == nullptr || slot->leases_ < least_busy->leases_) least_busy = slot.get();
+  for (Slot& slot : std::span(slots_).first(used_)) {
+    if (after != nullptr && slot.latest_.get() == after) return slot;
+    if (least_busy == nullptr || slot.leases_ < least_busy->leases_) least_busy = &slot;
   }
-  if (least_busy != nullptr && (least_busy->leases_ == 0 || std::ssize(slots_) == limit_)) {
+  if (least_busy != nullptr && (least_busy->leases_ == 0 || used_ == std::ssize(slots_))) {
     return *least_busy;
   }
-  auto slot = std::make_unique<Slot>();
-  slot->stream_ = device_.create_stream();
-  slot->number_ = static_cast<int>(slots_.size());
-  slots_.reserve(slots_.size() + 1);  // Nothing may throw once the thread runs.
-  slot->watcher_ = std::thread([this, watched = slot.get()] { watch(*watched); });
-  return *slots_.emplace_back(std::move(slot));
+  Slot& fresh = slots_[used_];
+  fresh.stream_ = device_.create_stream();
+  fresh.number_ = used_++;
+  return fresh;
 }
 
 std::shared_ptr<const Fence> StreamPool::record(Slot& slot) {
@@ -63,7 +63,7 @@ void StreamPool::when_done(Slot& slot, std::shared_ptr<const Fence> fence, Callb
 
 int StreamPool::streams_used() const {
   const std::lock_guard lock(mutex_);
-  return static_cast<int>(slots_.size());
+  return used_;
 }
 
 void StreamPool::watch(Slot& slot) {

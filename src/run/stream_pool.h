@@ -28,6 +28,8 @@ class StreamPool {
   StreamPool(const StreamPool&) = delete;
   StreamPool& operator=(const StreamPool&) = delete;
 
+  /// Starts every thread, so that a run holds as many throughout. Streams are made on demand.
+  void start();
   /// The stream whose latest work ends at `after`, so that a chain stays on one stream; failing
   /// that, the least busy.
   Lease acquire(const Fence* after);
@@ -51,7 +53,7 @@ class StreamPool {
     std::shared_ptr<const Fence> latest_;  ///< Null once other work follows it.
     std::deque<std::pair<std::shared_ptr<const Fence>, Callback>> awaited_;
     std::condition_variable wake_;
-    std::thread watcher_;
+    std::jthread watcher_;
   };
 
  private:
@@ -59,10 +61,10 @@ class StreamPool {
   void watch(Slot& slot);
 
   Device& device_;
-  const int limit_;
   mutable std::mutex mutex_;
-  std::vector<std::unique_ptr<Slot>> slots_;
   bool closing_ = false;
+  int used_ = 0;
+  std::vector<Slot> slots_;  ///< Last, since their threads use the rest until they are joined.
 };
 
 }  // namespace framelane::run
