@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <future>
+
 namespace framelane::video {
 namespace {
 
@@ -35,10 +37,39 @@ Packet gray_packet(const std::shared_ptr<const Track>& track, uint8_t number, bo
   return {track, std::move(data)};
 }
 
-TEST(TrackDecoder, LosesNoPictureHoweverLateTheHardwareRefuses) {
+std::shared_ptr<const Track> gray_track() {
   auto track = std::make_shared<Track>();
   track->parameters->codec_type = AVMEDIA_TYPE_VIDEO;
   track->parameters->codec_id = AV_CODEC_ID_PGM;
+  return track;
+}
+
+TEST(TrackDecoder, HoldsTheHardwaresTurnWhileItDecodesAPacket) {
+  struct Hardware final : HardwareSession {
+    explicit Hardware(std::mutex& mutex) : turn(mutex) {}
+    DecoderOptions attach(DecoderOptions options) override { return options; }
+    bool has_refused() const override { return false; }
+    std::unique_lock<std::mutex> turn_to_start() override { return std::unique_lock(turn); }
+    void wait_for_surfaces() override {}
+    Payload share_surface(AvFrame /*picture*/, StepContext& /*context*/) override { return {}; }
+
+    std::mutex& turn;
+  };
+  std::mutex turn;
+  const auto is_taken = [&] {
+    return std::async(std::launch::async, [&] { return !std::unique_lock(turn, std::try_to_lock); })
+        .get();
+  };
+  const auto track = gray_track();
+  TrackDecoder decoder(track, {.threads = 1}, std::make_unique<Hardware>(turn));
+  bool was_taken = false;
+  decoder.decode(gray_packet(track, 1), [&](const ShownPicture&) { was_taken = is_taken(); });
+  EXPECT_TRUE(was_taken);
+  EXPECT_FALSE(is_taken());
+}
+
+TEST(TrackDecoder, LosesNoPictureHoweverLateTheHardwareRefuses) {
+  const auto track = gray_track();
   for (int patience = 1; patience <= 4; ++patience) {
     TrackDecoder decoder(track, {}, std::make_unique<RefusingHardware>(patience));
     std::vector<int64_t> times;

@@ -92,6 +92,12 @@ class NvdecSession final : public HardwareSession {
 
   bool has_refused() const override { return refused_; }
 
+  /// The driver makes one decoder at a time, and threads that wait for it there use the CPU.
+  std::unique_lock<std::mutex> turn_to_start() override {
+    static std::mutex turn;
+    return has_chosen_ ? std::unique_lock<std::mutex>() : std::unique_lock(turn);
+  }
+
   void prepare_to_close() override { shared_->closing.emplace(); }
 
   void wait_for_surfaces() override {
@@ -130,6 +136,7 @@ class NvdecSession final : public HardwareSession {
     const bool is_exact = std::ranges::count(kExactLayouts, context->sw_pix_fmt) > 0 &&
                           context->coded_width % 2 == 0 && context->coded_height % 2 == 0;
     auto& session = *static_cast<NvdecSession*>(context->opaque);
+    session.has_chosen_ = true;
     for (; *offered != AV_PIX_FMT_NONE && is_in_hardware(*offered); ++offered) {
       if (*offered != AV_PIX_FMT_CUDA || !is_exact) continue;
       session.set_starting(true);
@@ -163,6 +170,7 @@ class NvdecSession final : public HardwareSession {
   const bool live_;
   std::shared_ptr<DeviceStream> stream_;
   AvBuffer device_;
+  std::atomic<bool> has_chosen_ = false;
   std::atomic<bool> refused_ = false;
   std::mutex starting_mutex_;
   std::optional<cuda::CapturePause> starting_;

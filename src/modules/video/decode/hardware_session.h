@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 
 #include "framelane/step.h"
 #include "modules/video/decode/decoder.h"
@@ -17,6 +18,8 @@ class HardwareSession {
   virtual DecoderOptions attach(DecoderOptions options) = 0;
   /// Whether the hardware has turned the track down. It can tell only once it has seen a header.
   virtual bool has_refused() const = 0;
+  /// To be held while a packet is decoded. It owns a lock only if that may start the hardware.
+  virtual std::unique_lock<std::mutex> turn_to_start() { return {}; }
   /// Its Decoder is about to be destroyed.
   virtual void prepare_to_close() {}
   /// Blocks while too many of the surfaces that it has shared are in use.

@@ -29,7 +29,10 @@ int TrackDecoder::decode(const Packet& packet, const Receiver& receive) {
     if (first_packets_.size() == kLongestDelay) first_packets_.erase(first_packets_.begin());
     first_packets_.push_back(packet);
   }
-  const int status = decoder_->decode(*packet.data, shown_only(receive));
+  const int status = [&] {
+    const auto turn = hardware_ ? hardware_->turn_to_start() : std::unique_lock<std::mutex>();
+    return decoder_->decode(*packet.data, shown_only(receive));
+  }();
   return must_restart_in_software() ? restart_in_software(receive) : status;
 }
 
