@@ -178,12 +178,15 @@ CudaDevice& the_device() {
 
 }  // namespace
 
+Diagnostic out_of_memory(std::string_view library, std::string_view action) {
+  return {.code = "E801",
+          .message = fmt::format("{} has no memory left to {}", library, action),
+          .fix = "close other programs that use the GPU, or use --device cpu"};
+}
+
 void check(cudaError_t status, std::string_view action) {
   if (status == cudaSuccess) return;
-  if (status == cudaErrorMemoryAllocation) {
-    throw FatalError("E801", fmt::format("CUDA has no memory left to {}", action),
-                     "close other programs that use the GPU, or use --device cpu");
-  }
+  if (status == cudaErrorMemoryAllocation) throw FatalError(out_of_memory("CUDA", action));
   throw FatalError("E802", fmt::format("CUDA failed to {}: {}", action, cudaGetErrorString(status)),
                    "run again with --device cpu, and report this if the GPU is otherwise well");
 }

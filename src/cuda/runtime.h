@@ -12,6 +12,9 @@ namespace framelane::cuda {
 /// Throws FatalError, naming `action`, unless `status` is success.
 void check(cudaError_t status, std::string_view action);
 
+/// E801, for CUDA or one of its libraries.
+Diagnostic out_of_memory(std::string_view library, std::string_view action);
+
 inline cudaStream_t native(DeviceStream& stream) {
   return static_cast<cudaStream_t>(stream.native());
 }

@@ -100,10 +100,7 @@ Library& Library::get() {
 
 void check(nvjpegStatus_t status, std::string_view action) {
   if (status == NVJPEG_STATUS_SUCCESS) return;
-  if (status == NVJPEG_STATUS_ALLOCATOR_FAILURE) {
-    throw Error("E801", fmt::format("nvJPEG has no memory left to {}", action),
-                "close other programs that use the GPU, or use --device cpu");
-  }
+  if (status == NVJPEG_STATUS_ALLOCATOR_FAILURE) throw Error(cuda::out_of_memory("nvJPEG", action));
   throw Error("E804",
               fmt::format("nvJPEG failed to {}: status {}", action, static_cast<int>(status)),
               "run again with --device cpu");

@@ -63,6 +63,8 @@ struct GpuThreads {
     return {shift};
   }
 
+  FL_FN Team whole_warp() const { return team_for(1); }
+
   FL_FN int* list() const {
     __shared__ int numbers[kListLength];
     return numbers;
@@ -70,9 +72,7 @@ struct GpuThreads {
 
   FL_FN int meet_greatest(int mine) const {
     __shared__ int of_warps[kSize / kLanes];
-    for (int distance = kLanes / 2; distance > 0; distance /= 2) {
-      mine = max(mine, __shfl_xor_sync(~0U, mine, distance));
-    }
+    mine = whole_warp().greatest(mine);
     if (rank() % kLanes == 0) of_warps[rank() / kLanes] = mine;
     __syncthreads();
     for (int warp = 0; warp < kSize / kLanes; ++warp) mine = max(mine, of_warps[warp]);
@@ -89,11 +89,7 @@ struct GpuThreads {
     if (lane == 0) of_warps[warp] = __popc(ballot);
     Votes votes{__popc(ballot & ((1U << lane) - 1)), __syncthreads_count(mine)};
     if (warp == 0 || ballot == 0) return votes;
-    int earlier = lane < warp ? of_warps[lane] : 0;
-    for (int distance = kLanes / 2; distance > 0; distance /= 2) {
-      earlier += __shfl_xor_sync(~0U, earlier, distance);
-    }
-    votes.before += earlier;
+    votes.before += whole_warp().sum(lane < warp ? of_warps[lane] : 0);
     return votes;
   }
 };
