@@ -5,6 +5,7 @@ Exits with 1 if its memory, descriptors or threads grow, and with 2 if it fails 
 
 import argparse
 import os
+import random
 import shutil
 import signal
 import statistics
@@ -24,7 +25,7 @@ PIPELINE = (
     "ArchiveSpaceManager pathToWatch=tree interval=5 "
     "upperWaterMark=40000000 lowerWaterMark=20000000"
 )
-SAMPLES = 600
+MEAN_PAUSE_SECONDS = 0.1
 PARTS = 5
 MEMORY_ALLOWANCE = 1.03
 
@@ -43,6 +44,19 @@ def held_by(pid: int) -> Held:
         len(os.listdir(process / "fd")),
         len(os.listdir(process / "task")),
     )
+
+
+def watch(run: Run, seconds: float) -> list[Held]:
+    """At random moments: memory swings with each turn of the clip, which a steady beat can meet."""
+    samples: list[Held] = []
+    end = time.monotonic() + seconds
+    while time.monotonic() < end or len(samples) < PARTS:
+        time.sleep(random.uniform(0, 2 * MEAN_PAUSE_SECONDS))
+        if run.has_ended():
+            run.finish()
+            fail("the run ended by itself")
+        samples.append(held_by(run.process.pid))
+    return samples
 
 
 def medians_of_parts(samples: list[Held]) -> list[Held]:
@@ -106,14 +120,8 @@ def main() -> int:
         shutil.copyfile(arguments.clip, folder / "clip")
         shutil.copyfile(arguments.model, folder / "model")
         (folder / "tree").mkdir()
-        samples = []
         with Run(PIPELINE, folder, options) as run:
-            for _ in range(SAMPLES):
-                time.sleep(arguments.minutes * 60 / SAMPLES)
-                if run.has_ended():
-                    run.finish()
-                    fail("the run ended by itself")
-                samples.append(held_by(run.process.pid))
+            samples = watch(run, arguments.minutes * 60)
             run.process.send_signal(signal.SIGINT)
             usage = run.finish()
         check_results(folder, usage)

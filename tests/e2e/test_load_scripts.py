@@ -53,7 +53,7 @@ def test_growth_allows_what_the_job_explains(script, seconds, mib, holds):
 def test_the_soak_finds_a_slow_leak_but_allows_warming_up_and_spikes(script, leak, grew):
     soak = script("soak")
     samples = []
-    for tick in range(soak.SAMPLES):
+    for tick in range(600):
         usual = (min(100, 2 * tick), 6 + (tick % 7 == 0), 12)
         samples.append(soak.Held(*(u + int(r * tick) for u, r in zip(usual, leak, strict=True))))
     assert soak.what_grew(soak.medians_of_parts(samples)) == grew
