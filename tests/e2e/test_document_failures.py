@@ -198,7 +198,10 @@ def test_a_frame_limit_leaves_no_half_document(documents, tmp_path, target):
     assert documents.run(source, target, "--frames", 3).exists()
 
 
-def test_an_interrupt_leaves_nothing(program, tmp_path):
+@pytest.mark.parametrize(
+    ("target", "written"), [("out.pdf", []), ("out.tif", []), ("out{index}.png", ["out0.png"])]
+)
+def test_an_interrupt_drops_the_page_being_rendered(program, tmp_path, target, written):
     """The second page waits for a stand-in renderer, which says when it has started."""
     pdf = Pdf()
     pdf.scan(pdf.flate(picture()), SIZE)
@@ -209,16 +212,21 @@ def test_an_interrupt_leaves_nothing(program, tmp_path):
     renderer.write_text("#!/bin/sh\necho > started\nexec sleep 200\n")
     renderer.chmod(0o755)
     before = names_in(tmp_path)
+    pipeline = f"DocumentReader path=in.pdf ! DocumentWriter path={target}"
     with subprocess.Popen(
-        [program, "run", "DocumentReader path=in.pdf ! DocumentWriter path=out.pdf"],
+        [program, "run", pipeline, "--stats", "stats.json"],
         cwd=tmp_path,
         env={"PATH": f"{tmp_path}:{os.environ['PATH']}", "TMPDIR": str(tmp_path)},
-        stderr=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
     ) as process:
         (tmp_path / "started").read_text()
         process.send_signal(signal.SIGINT)
-        assert process.wait(timeout=100) != 0
-    assert names_in(tmp_path) == before
+        _, log = process.communicate(timeout=100)
+    assert process.returncode == 0, log
+    assert "W643" in log
+    assert json.loads((tmp_path / "stats.json").read_text())["frames_dropped"] == 1
+    assert names_in(tmp_path) == sorted([*before, *written, "stats.json"])
 
 
 def test_other_modules_point_to_the_document_ones(framelane, tmp_path):

@@ -94,7 +94,10 @@ std::string collect(const Pipe& output, const Pipe& errors, const ChildLimits& l
   const std::array texts{&result.output, &result.errors};
   std::array<char, size_t{64} << 10> chunk;
   while (pipes[0].fd >= 0 || pipes[1].fd >= 0) {
-    if (limits.is_cancelled()) return "the run was stopped";
+    if (limits.is_cancelled()) {
+      result.outcome = Outcome::Cancelled;
+      return "the run was stopped";
+    }
     if (std::chrono::steady_clock::now() > deadline) {
       return fmt::format("it took more than the limit of {} s", limits.time.count());
     }

@@ -14,7 +14,7 @@ struct ChildLimits {
 };
 
 struct ChildResult {
-  enum class Outcome { Succeeded, NotFound, Failed };
+  enum class Outcome { Succeeded, NotFound, Failed, Cancelled };
 
   Outcome outcome = Outcome::Failed;
   std::string failure;  ///< A clause, such as `it exited with status 1`.

@@ -1,6 +1,7 @@
 // Files of several pages, as the reader opens them and the writer comes back to them.
 #pragma once
 
+#include <exception>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -30,7 +31,11 @@ struct LoadedPage {
   std::shared_ptr<const PdfScan> scan;
 };
 
-/// Pages are numbered from 1. Thread-safe. Every function throws Error for bad input.
+/// A page's rendering was given up because the run is stopping. Nothing is wrong with the page.
+struct RenderingStopped : std::exception {};
+
+/// Pages are numbered from 1. Thread-safe. Every function throws Error for bad input, and those
+/// with a context may throw RenderingStopped.
 class Document {
  public:
   virtual ~Document() = default;

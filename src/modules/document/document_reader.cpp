@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include <atomic>
+#include <optional>
+
 #include "core/heap.h"
 #include "framelane/module.h"
 #include "modules/document/document.h"
@@ -108,27 +111,42 @@ class LoadPageStep final : public Step {
     const auto* origin = frame->find<PageOrigin>();
     if (origin == nullptr) return read_whole_file_->process(std::move(frame), context);
     DocumentPage page = *frame->find<DocumentPage>();
-    LoadedPage loaded = load(*origin->document, page.number, context);
-    page.lossy = loaded.lossy;
+    std::optional<LoadedPage> loaded = load(*origin->document, page.number, context);
+    if (!loaded) return drop_unrendered(frame->info, context);
+    page.lossy = loaded->lossy;
 
     FrameData data = *frame;
-    data.payload = std::move(loaded.file);
-    data.info.opaque = !loaded.instead.empty();
+    data.payload = std::move(loaded->file);
+    data.info.opaque = !loaded->instead.empty();
     data.attach(std::make_shared<const DocumentPage>(page));
-    data.attach(std::make_shared<const PageOrigin>(PageOrigin{origin->document, loaded.scan}));
-    if (data.info.opaque) report_no_scan(data.info, page.number, loaded.instead, context);
+    data.attach(std::make_shared<const PageOrigin>(PageOrigin{origin->document, loaded->scan}));
+    if (data.info.opaque) report_no_scan(data.info, page.number, loaded->instead, context);
     context.emit(make_frame(std::move(data)));
   }
 
  private:
-  static LoadedPage load(const Document& document, uint32_t number, StepContext& context) {
+  static std::optional<LoadedPage> load(const Document& document, uint32_t number,
+                                        StepContext& context) {
     try {
       return document.load_page(number, context);
+    } catch (const RenderingStopped&) {
+      return std::nullopt;
     } catch (...) {
       Diagnostic diagnostic = diagnose_current_exception();
       diagnostic.message = fmt::format("page {}: {}", number, diagnostic.message);
       throw Error(std::move(diagnostic));
     }
+  }
+
+  void drop_unrendered(const FrameInfo& info, StepContext& context) {
+    context.count_named("dropped", 1);
+    context.emit_event({EventKind::Gap, info});
+    if (has_dropped_.exchange(true)) return;
+    context.report({.severity = Severity::Warning,
+                    .code = "W643",
+                    .location = {.path = describe(info)},
+                    .message = "the run ended early, so pages still to be rendered are left out",
+                    .fix = "Run it to the end; exists=skip keeps finished files."});
   }
 
   static void report_no_scan(const FrameInfo& info, uint32_t number, std::string_view content,
@@ -143,6 +161,7 @@ class LoadPageStep final : public Step {
   }
 
   std::unique_ptr<Step> read_whole_file_ = io::make_file_read_step(kMaxPageBytes);
+  std::atomic<bool> has_dropped_ = false;
 };
 
 ReadOptions read_options(const Properties& properties) {

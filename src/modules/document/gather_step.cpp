@@ -111,6 +111,8 @@ class GatherStep final : public Step {
     auto ended = open_.extract(found);
     try {
       end_document(ended.mapped(), context);
+    } catch (const RenderingStopped&) {
+      report_unfinished(ended.mapped().pages.info(), context);
     } catch (...) {
       throw Error(about(ended.mapped().pages.info(), diagnose_current_exception()));
     }
@@ -189,7 +191,7 @@ class GatherStep final : public Step {
     if (!document.output) return;
     Output& output = *document.output;
     const FrameInfo& info = document.pages.info();
-    // Stopping fails the pages that are being rendered.
+    // Stopping drops the pages that are being rendered.
     if (document.pages.has_gaps() && context.stop_requested()) {
       return report_unfinished(info, context);
     }

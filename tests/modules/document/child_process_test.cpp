@@ -29,7 +29,7 @@ TEST(ChildProcess, AFailureComesWithItsStatusAndErrors) {
 TEST(ChildProcess, ItIsEndedAtEachLimit) {
   EXPECT_THAT(run_child({"yes"}, limits()).failure, HasSubstr("wrote more"));
   EXPECT_THAT(run_child({"sleep", "600"}, limits(0)).failure, HasSubstr("limit of 0 s"));
-  EXPECT_THAT(run_child({"sleep", "600"}, limits(600, true)).failure, HasSubstr("stopped"));
+  EXPECT_EQ(run_child({"sleep", "600"}, limits(600, true)).outcome, Outcome::Cancelled);
 }
 
 }  // namespace

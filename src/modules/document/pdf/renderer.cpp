@@ -51,6 +51,7 @@ std::string run_pdftoppm(const std::string& path, const RenderRequest& request, 
     throw Error("E643", "it has to be rendered, but the program pdftoppm is not on the PATH",
                 "Install poppler-utils.");
   }
+  if (result.outcome == ChildResult::Outcome::Cancelled) throw RenderingStopped();
   if (result.outcome == ChildResult::Outcome::Failed) throw_failed(result.failure, result.errors);
   if (const size_t at = result.errors.find("Syntax Error");
       request.strict && at != std::string::npos) {

@@ -17,7 +17,7 @@ struct RenderRequest {
 };
 
 /// The upright page without its annotations, as an uncompressed TIFF file. `path` is absolute.
-/// Throws Error E643 if pdftoppm is missing or fails.
+/// Throws Error E643 if pdftoppm is missing or fails, and RenderingStopped.
 Payload render_page(const std::string& path, const RenderRequest& request,
                     const ReadOptions& options, StepContext& context);
 
