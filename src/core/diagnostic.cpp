@@ -51,9 +51,12 @@ std::string_view to_string(Severity severity) {
 std::string to_string(const Diagnostic& diagnostic) {
   const auto [severity, code, location, message, fix] = without_passwords(diagnostic);
   std::string text = location.file;
-  if (location.line > 0 && !text.empty()) text += fmt::format(":{}", location.line);
-  if (location.column > 0) {
-    text += fmt::format("{}{}", text.empty() ? "column " : ":", location.column);
+  if (!text.empty()) {
+    if (location.line > 0) text += fmt::format(":{}", location.line);
+    if (location.column > 0) text += fmt::format(":{}", location.column);
+  } else if (location.column > 0) {
+    if (location.line > 1) text += fmt::format("line {}, ", location.line);
+    text += fmt::format("column {}", location.column);
   }
   if (!text.empty()) text += ": ";
   text += fmt::format("{} {}: ", to_string(severity), code);

@@ -98,6 +98,21 @@ def test_invalid_pipelines_exit_1(framelane, verb, pipeline, expected):
     assert expected in result.stderr
 
 
+@pytest.mark.parametrize(("gap", "place"), [(" ", "column 14: "), ("\n  ", "line 2, column 3: ")])
+def test_a_mistake_past_the_first_line_names_its_line(framelane, gap, place):
+    assert framelane("validate", f"NullSource !{gap}Nope", check=False).stderr.startswith(place)
+
+
+def test_too_many_threads_for_the_system_end_the_run(program):
+    limited = ["prlimit", f"--as={1 << 30}", f"--stack={8 << 20}", program]
+    result = subprocess.run(
+        [*limited, "run", COUNT, "--threads", "1024"], capture_output=True, text=True, timeout=100
+    )
+    assert result.returncode == 2
+    assert "E101" in result.stderr
+    assert "lower --threads" in result.stderr
+
+
 @pytest.mark.parametrize("verb", ["run", "validate"])
 def test_strict_refuses_unknown_properties(framelane, verb):
     assert "W200" in framelane(verb, COUNT + " colour=red").stderr
