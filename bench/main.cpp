@@ -36,7 +36,8 @@ void declare_arguments(CLI::App& app, Request& request) {
       ->capture_default_str();
   app.add_option("--threads", options.run.threads, "For Framelane and its peers alike")
       ->check(CLI::Range(1, 1024));
-  app.add_option("--streams", options.run.streams, "Device streams")->check(CLI::Range(1, 64));
+  app.add_option("--streams", options.run.streams, "Device streams")
+      ->check(CLI::Range(1, RunOptions::kMostStreams));
   app.add_option("--disable", options.disabled,
                  "Optimisations to switch off, such as fusion,graphs");
   app.add_flag("!--no-peers", options.peers, "Measure Framelane alone");

@@ -16,6 +16,7 @@
 #include "core/error_text.h"
 #include "core/passwords.h"
 #include "framelane/log.h"
+#include "framelane/pipeline.h"
 #include "framelane/version.h"
 #include "gpu_choice.h"
 #include "logging.h"
@@ -26,8 +27,6 @@
 
 namespace framelane::cli {
 namespace {
-
-constexpr int kMaxStreams = 64;
 
 CLI::Validator one_of(const std::vector<std::string>& names) {
   return CLI::IsMember(names, CLI::ignore_case);
@@ -94,7 +93,7 @@ void add_options(CLI::App& verb, RunArguments& arguments) {
   verb.add_option("--threads", arguments.threads, "Worker threads; 0 is one a core")
       ->check(CLI::Range(0, kMaxThreads));
   verb.add_option("--streams", arguments.streams, "CUDA streams; 0 leaves it to the engine")
-      ->check(CLI::Range(0, kMaxStreams));
+      ->check(CLI::Range(0, RunOptions::kMostStreams));
   verb.add_option_function<int64_t>(
           "--frames", [&](int64_t frames) { arguments.frames = frames; },
           "Stop each source after this many frames")

@@ -16,9 +16,11 @@
 namespace framelane {
 
 struct RunOptions {
+  static constexpr int kMostStreams = 64;
+
   DeviceChoice device = DeviceChoice::Auto;
   int threads = 0;  ///< Workers. Zero is one for each core that the process may use.
-  int streams = 0;  ///< Device streams. Zero leaves it to the engine.
+  int streams = 0;  ///< Device streams, up to kMostStreams. Zero leaves it to the engine.
   std::optional<uint64_t> frame_limit;     ///< Stops each source after this many frames.
   size_t queue_bytes = size_t{256} << 20;  ///< A queue that holds this much takes no more.
   bool strict = false;

@@ -21,7 +21,8 @@ constexpr int kDefaultStreams = 24;
 
 RunOptions with_defaults(RunOptions options) {
   if (options.threads <= 0) options.threads = available_cores();
-  if (options.streams <= 0) options.streams = kDefaultStreams;
+  options.streams =
+      options.streams > 0 ? std::min(options.streams, RunOptions::kMostStreams) : kDefaultStreams;
   if (options.registry == nullptr) options.registry = &Registry::shared();
   options.queue_bytes = std::max<size_t>(options.queue_bytes, 1);
   return options;
