@@ -65,6 +65,17 @@ def test_each_codec_gives_the_pictures_back(run, clip, tmp_path, name, writer, c
     assert psnr(raw_frames(out, "-pix_fmt", "yuv420p"), raw_frames(clip)) > 32
 
 
+def test_av1_encoders_open_while_others_close(run, tmp_path):
+    first = make_clip(tmp_path / "first.mp4", size="64x64", frames=2)
+    (tmp_path / "in").mkdir()
+    for number in range(150):
+        (tmp_path / f"in/{number}.mp4").hardlink_to(first)
+    run("VideoReader path=in ! VideoWriter path=out/{name}.mp4 codec=av1", "--threads", 16)
+    files = [path.read_bytes() for path in (tmp_path / "out").iterdir()]
+    assert files == files[:1] * 150
+    assert_plays(tmp_path / "out/0.mp4")
+
+
 def test_filtered_pictures_reach_the_encoder_as_they_are(run, clip, tmp_path):
     start = f"VideoReader path={clip} ! Flip direction=horizontal"
     run(f"{start} ! VideoWriter path=out.mkv encoder=software options=qp=0")

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstring>
+#include <mutex>
 #include <utility>
 
 namespace framelane::video {
@@ -38,6 +39,14 @@ Options merged(Options ours, const Options& users) {
     own += value;
   }
   return ours;
+}
+
+/// To be held while an encoder opens or closes. Closing one of SVT-AV1's frees a table that all of
+/// them share, and that another may be filling as it opens.
+std::unique_lock<std::mutex> lock_shared_state(const AVCodec& codec) {
+  static std::mutex svt_av1;
+  if (codec.name != std::string_view("libsvtav1")) return {};
+  return std::unique_lock(svt_av1);
 }
 
 void copy_on_host(const CopyRegion& region) {
@@ -79,13 +88,20 @@ Encoder::Encoder(const Candidate& candidate, const EncodeSettings& settings,
   if (feed != nullptr) feed->attach(*context_);
   Dictionary options(merged(encoder_options(candidate.name, settings, shape), settings.options));
   forget_complaint();
+  const auto lock = lock_shared_state(*codec);
   const int status = avcodec_open2(context_.get(), codec, options.get());
   if (status < 0) throw Error("E770", explain(status));
   for (const auto& [name, value] : options.remaining()) {
     if (settings.options.contains(name)) {
+      context_.reset();  // While the lock is held.
       throw Error("E770", fmt::format("it has no option '{}'", name));
     }
   }
+}
+
+Encoder::~Encoder() {
+  const auto lock = lock_shared_state(*context_->codec);
+  context_.reset();
 }
 
 AvFrame Encoder::host_picture_of(const Payload& image, StepContext& context) {

@@ -33,6 +33,7 @@ class Encoder {
   /// reason why it does not open.
   Encoder(const Candidate& candidate, const EncodeSettings& settings, const StreamShape& shape,
           DeviceFeed* feed);
+  ~Encoder();
 
   const AVCodecContext& context() const { return *context_; }
   /// Hands over the packets that `image` completes. Throws Error.
