@@ -65,6 +65,14 @@ def test_each_codec_gives_the_pictures_back(run, clip, tmp_path, name, writer, c
     assert psnr(raw_frames(out, "-pix_fmt", "yuv420p"), raw_frames(clip)) > 32
 
 
+def test_one_encoder_lasts_through_a_loop(run, clip, tmp_path):
+    run(f"VideoReader path={clip} loop=3 ! VideoWriter path=out.mp4 codec=h264 gop=40")
+    out = tmp_path / "out.mp4"
+    assert [place for place, kind in enumerate(picture_types(out)) if kind == "I"] == [0, 40, 80]
+    assert frame_times(out) == pytest.approx(np.arange(90) / 30, abs=1e-3)
+    assert psnr(raw_frames(out), raw_frames(clip) * 3) > 32
+
+
 def test_av1_encoders_open_while_others_close(run, tmp_path):
     first = make_clip(tmp_path / "first.mp4", size="64x64", frames=2)
     (tmp_path / "in").mkdir()

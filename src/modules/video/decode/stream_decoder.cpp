@@ -75,7 +75,7 @@ std::shared_ptr<const Presentation> presentation_of(const AVFrame& picture,
 
 void StreamDecoder::decode(const Frame& frame, StepContext& context) {
   for (const Packet& packet : adapter_.packets_of(frame)) {
-    if (packet.track != track_) flush(context);
+    if (packet.track != track_ || packet.starts_round) flush(context);
     next_.stream = frame->info.stream;
     next_.source = frame->info.source;
     if (packet.track != track_) open(packet.track, context);

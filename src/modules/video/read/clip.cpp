@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "framelane/diagnostic.h"
 #include "modules/video/av/packet_times.h"
 
 namespace framelane::video {
@@ -34,14 +35,16 @@ void Clip::begin_run(std::optional<int64_t> from_ns) {
   failure_ = nullptr;
 }
 
-Clip::Item Clip::next() {
+std::optional<Packet> Clip::next() {
   while (true) {
     if (std::optional<Packet> packet = cutter_.pop()) {
-      if (shift(*packet)) return *std::move(packet);
+      if (!shift(*packet)) continue;
+      packet->starts_round = packet->is_video() && std::exchange(has_just_turned_, false);
+      return packet;
     } else if (is_feeding_) {
       feed_cutter();
-    } else {
-      return turn_round() ? EventKind::Flush : EventKind::EndStream;
+    } else if (!turn_round()) {
+      return std::nullopt;
     }
   }
 }
@@ -76,6 +79,7 @@ bool Clip::turn_round() {
   }
   if (round_ + 1 == options_.rounds) return false;
   round_ += 1;
+  has_just_turned_ = true;
 
   const int64_t from_ns = options_.range.from_ns.value_or(0);
   offset_ns_ += covered.to_ns.value_or(round_start_ns_ + demuxer_.duration_ns().value_or(0)) -

@@ -1,9 +1,8 @@
 #pragma once
 
 #include <map>
-#include <variant>
+#include <optional>
 
-#include "framelane/step.h"
 #include "modules/video/read/demuxer.h"
 #include "modules/video/read/packet_cutter.h"
 
@@ -21,14 +20,11 @@ struct ClipOptions {
 /// One file, cut to a range and repeated with times that go on rising.
 class Clip {
  public:
-  /// A packet, or else Flush or EndStream.
-  using Item = std::variant<Packet, EventKind>;
-
   /// Throws Error.
   Clip(DemuxerOptions file, ClipOptions options);
 
-  /// Throws Error, after the packets that came before the trouble.
-  Item next();
+  /// Nothing at the end. Throws Error, after the packets that came before the trouble.
+  std::optional<Packet> next();
   /// Goes on from `time_ns`, within the range. The caller sends the Flush. Throws Error.
   void seek(int64_t time_ns);
   ReplaySpan span() const { return {demuxer_.start_ns(), demuxer_.duration_ns()}; }
@@ -47,6 +43,7 @@ class Clip {
   PacketCutter cutter_;
   bool is_feeding_ = true;
   bool was_sought_ = false;
+  bool has_just_turned_ = false;
   std::exception_ptr failure_;
   int64_t round_ = 0;
   int64_t round_start_ns_ = 0;

@@ -160,7 +160,6 @@ class ClipSource final : public Step {
   Turn take_turn(Stream& stream) {
     try {
       for (int sound = 0; stream.waiting || fetch(stream);) {
-        if (!stream.waiting) continue;
         if (options_.realtime && Pacer::Clock::now() < stream.due) return Turn::NotDue;
         const bool is_video = stream.waiting->is_video();
         Frame frame = to_frame(*std::exchange(stream.waiting, std::nullopt), stream.info);
@@ -177,12 +176,9 @@ class ClipSource final : public Step {
 
   /// False at the stream's end.
   bool fetch(Stream& stream) {
-    Clip::Item item = stream.clip->next();
-    if (const auto* event = std::get_if<EventKind>(&item)) {
-      if (*event == EventKind::Flush) context_->emit_event({*event, stream.info});
-      return *event == EventKind::Flush;
-    }
-    const Packet& packet = stream.waiting.emplace(std::get<Packet>(std::move(item)));
+    stream.waiting = stream.clip->next();
+    if (!stream.waiting) return false;
+    const Packet& packet = *stream.waiting;
     if (options_.realtime && is_shown_picture(packet)) {
       stream.due = stream.pacer.due(decoded_at(packet));
     }
