@@ -212,7 +212,11 @@ TEST_F(VideoReader, SoundIsTrimmedToTheRangeAndFollowsTheRounds) {
       const int64_t first = expect_even_times(20 * rounds);
       expect_sound_to_cover(first, first + kFrameNs * 20 * rounds);
       expect_rising_decoding_times(false);
-      EXPECT_EQ(std::ranges::count(events(), EventKind::Flush), rounds - 1);
+      const auto turns = [](const Packet& packet) {
+        return packet.starts_round && packet.is_key();
+      };
+      EXPECT_EQ(std::ranges::count_if(packets(true), turns), rounds - 1);
+      EXPECT_EQ(std::ranges::count(events(), EventKind::Flush), 0);
     }
   }
 }
