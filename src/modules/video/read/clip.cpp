@@ -41,7 +41,8 @@ std::optional<Packet> Clip::next() {
       if (!shift(*packet)) continue;
       packet->starts_round = packet->is_video() && std::exchange(has_just_turned_, false);
       return packet;
-    } else if (is_feeding_) {
+    }
+    if (is_feeding_) {
       feed_cutter();
     } else if (!turn_round()) {
       return std::nullopt;
