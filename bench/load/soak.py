@@ -47,7 +47,7 @@ def held_by(pid: int) -> Held:
 
 
 def watch(run: Run, seconds: float) -> list[Held]:
-    """At random moments: memory swings with each turn of the clip, which a steady beat can meet."""
+    """At random moments, since a steady beat could fall in step with the turns of the clip."""
     samples: list[Held] = []
     end = time.monotonic() + seconds
     while time.monotonic() < end or len(samples) < PARTS:
