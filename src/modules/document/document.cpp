@@ -37,6 +37,14 @@ OpenedFile open_document(const Source& source, const ReadOptions& options) {
   return {DocumentKind::Pdf, std::make_shared<PdfDocument>(source.path, options)};
 }
 
+void report_early_end(const FrameInfo& document, std::string_view outcome, StepContext& context) {
+  context.report({.severity = Severity::Warning,
+                  .code = "W643",
+                  .location = {.path = describe(document)},
+                  .message = fmt::format("the run ended early, so {}", outcome),
+                  .fix = "Run it to the end; exists=skip keeps finished files."});
+}
+
 void throw_unreadable(int error) { io::throw_unreadable(error_text(error)); }
 
 void throw_over_limit(std::string_view what) {

@@ -68,6 +68,9 @@ struct OpenedFile {
 /// The content decides the kind. Throws Error for an encrypted or damaged document.
 OpenedFile open_document(const Source& source, const ReadOptions& options);
 
+/// Warning W643. `outcome` is a clause, such as `the document is not written`.
+void report_early_end(const FrameInfo& document, std::string_view outcome, StepContext& context);
+
 /// Throws Error E604, for an errno.
 [[noreturn]] void throw_unreadable(int error);
 /// Throws Error E642. `what` is a clause, such as `forms are nested over 32 deep`.

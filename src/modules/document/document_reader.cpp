@@ -142,11 +142,7 @@ class LoadPageStep final : public Step {
     context.count_named("dropped", 1);
     context.emit_event({EventKind::Gap, info});
     if (has_dropped_.exchange(true)) return;
-    context.report({.severity = Severity::Warning,
-                    .code = "W643",
-                    .location = {.path = describe(info)},
-                    .message = "the run ended early, so pages still to be rendered are left out",
-                    .fix = "Run it to the end; exists=skip keeps finished files."});
+    report_early_end(info, "pages still to be rendered are left out", context);
   }
 
   static void report_no_scan(const FrameInfo& info, uint32_t number, std::string_view content,

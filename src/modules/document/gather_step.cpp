@@ -37,10 +37,7 @@ Diagnostic about(const FrameInfo& document, Diagnostic diagnostic) {
 }
 
 void report_unfinished(const FrameInfo& document, StepContext& context) {
-  context.report(about(document, {.severity = Severity::Warning,
-                                  .code = "W643",
-                                  .message = "the run ended early, so the document is not written",
-                                  .fix = "Run it to the end; exists=skip keeps finished files."}));
+  report_early_end(document, "the document is not written", context);
 }
 
 void report_failed_pages(const FrameInfo& document, std::span<const GatheredPage> pages,
