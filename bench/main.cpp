@@ -35,7 +35,7 @@ void declare_arguments(CLI::App& app, Request& request) {
       ->check(CLI::Range(1, 1000))
       ->capture_default_str();
   app.add_option("--threads", options.run.threads, "For Framelane and its peers alike")
-      ->check(CLI::Range(1, 1024));
+      ->check(CLI::Range(1, RunOptions::kMostThreads));
   app.add_option("--streams", options.run.streams, "Device streams")
       ->check(CLI::Range(1, RunOptions::kMostStreams));
   app.add_option("--disable", options.disabled,

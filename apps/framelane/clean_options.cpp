@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "clean.h"
+#include "framelane/pipeline.h"
 #include "framelane/registry.h"
 #include "framelane/schema.h"
 #include "scale_options.h"
@@ -115,7 +116,7 @@ void add_options(CLI::App& verb, CleanArguments& arguments) {
 
   RunArguments& run = arguments.run;
   verb.add_option("--threads", run.threads, "Worker threads; 0 is one a core")
-      ->check(CLI::Range(0, kMaxThreads));
+      ->check(CLI::Range(0, RunOptions::kMostThreads));
   add_shard_and_resume(verb, run);
   verb.add_option("--stats", run.stats_file, "Write statistics as JSON; - is standard output")
       ->type_name("FILE");

@@ -15,8 +15,6 @@ namespace framelane::cli {
 
 enum class ExitStatus { Done = 0, InvalidPipeline = 1, UnpaperFailed = 1, Failed = 2, Usage = 3 };
 
-inline constexpr int kMaxThreads = 1024;
-
 class UsageError : public std::runtime_error {
  public:
   explicit UsageError(const std::string& message)

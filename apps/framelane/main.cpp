@@ -91,7 +91,7 @@ void add_options(CLI::App& verb, RunArguments& arguments) {
       ->transform(one_of({"auto", "cpu", "cuda"}));
   add_gpu(verb, arguments.gpu);
   verb.add_option("--threads", arguments.threads, "Worker threads; 0 is one a core")
-      ->check(CLI::Range(0, kMaxThreads));
+      ->check(CLI::Range(0, RunOptions::kMostThreads));
   verb.add_option("--streams", arguments.streams, "CUDA streams; 0 leaves it to the engine")
       ->check(CLI::Range(0, RunOptions::kMostStreams));
   verb.add_option_function<int64_t>(

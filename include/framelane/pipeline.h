@@ -16,6 +16,7 @@
 namespace framelane {
 
 struct RunOptions {
+  static constexpr int kMostThreads = 1024;
   static constexpr int kMostStreams = 64;
 
   DeviceChoice device = DeviceChoice::Auto;

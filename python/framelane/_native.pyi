@@ -2,7 +2,7 @@
 
 import enum
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from ._errors import Diagnostic
 
@@ -87,6 +87,8 @@ class DeviceChoice(enum.Enum):
     cuda = 2
 
 class RunOptions:
+    MOST_THREADS: ClassVar[int]
+    MOST_STREAMS: ClassVar[int]
     device: DeviceChoice
     threads: int
     streams: int

@@ -5,9 +5,6 @@ from collections.abc import Iterable
 
 from . import _native
 
-_MOST_THREADS = 1024
-_MOST_STREAMS = 64
-
 
 def _within(name: str, value: int, most: int) -> int:
     if not 0 <= value <= most:
@@ -36,8 +33,8 @@ def run_options(
     options = _native.RunOptions()
     options.device = _native.DeviceChoice[device]
     options.frame_limit = None if frames is None else _within("frames", frames, 2**63 - 1)
-    options.threads = _within("threads", threads, _MOST_THREADS)
-    options.streams = _within("streams", streams, _MOST_STREAMS)
+    options.threads = _within("threads", threads, options.MOST_THREADS)
+    options.streams = _within("streams", streams, options.MOST_STREAMS)
     options.strict = bool(strict)
     options.optimize = bool(optimize)
     options.disable(disable if isinstance(disable, str) else ",".join(disable))

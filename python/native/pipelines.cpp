@@ -136,6 +136,8 @@ void bind_options(nb::module_& module) {
       .value("cuda", DeviceChoice::Cuda);
   nb::class_<RunOptions>(module, "RunOptions")
       .def(nb::init<>())
+      .def_ro_static("MOST_THREADS", &RunOptions::kMostThreads)
+      .def_ro_static("MOST_STREAMS", &RunOptions::kMostStreams)
       .def_rw("device", &RunOptions::device)
       .def_rw("threads", &RunOptions::threads)
       .def_rw("streams", &RunOptions::streams)
