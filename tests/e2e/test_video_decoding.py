@@ -82,6 +82,23 @@ def test_each_coding_gives_ffmpegs_pictures(decode, tmp_path, name, options):
     assert md5(decode(clip)[0]) == md5(theirs)
 
 
+@pytest.mark.parametrize("pixels", ["yuv420p", "yuv444p"])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_loop_turns_while_the_decoder_holds_pictures(decode, tmp_path, pixels, threads):
+    deep = ["-x265-params", "log-level=error:ref=6:bframes=16:b-adapt=0", "-pix_fmt", pixels]
+    clip = make_clip(tmp_path / "a.mp4", "-c:v", "libx265", *deep, size=SIZE, frames=40)
+    ours, _, _ = decode(clip, reader="loop=3", between=f"VideoDecode threads={threads} !")
+    assert md5(ours) == md5(raw_frames(clip) * 3)
+
+
+def test_one_frame_may_hold_more_pictures_than_nvdec_has_surfaces(framelane, tmp_path, device):
+    clip = make_clip(tmp_path / "a.h264", size=SIZE, frames=70)
+    reader = "FileReaderModule strFullFileNameWithPattern=a.h264 readLoop=false"
+    line = f"{reader} ! VideoDecode ! FileWriter path=o.raw"
+    assert framelane("run", line, "--device", device, cwd=tmp_path).stderr == ""
+    assert md5((tmp_path / "o.raw").read_bytes()) == md5(raw_frames(clip))
+
+
 def test_motion_jpeg_differs_only_by_rounding(decode, tmp_path):
     clip = make_clip(tmp_path / "a.avi", "-c:v", "mjpeg", "-pix_fmt", "yuvj420p", size=SIZE)
     ours, theirs = (np.frombuffer(data, np.uint8) for data in (decode(clip)[0], raw_frames(clip)))

@@ -8,10 +8,10 @@ extern "C" {
 #include <filesystem>
 
 #include "framelane/pipeline.h"
-#include "framelane/registry.h"
 #include "modules/video/av/nal_units.h"
 #include "modules/video/encode/encode_step.h"
 #include "run/simulated_device.h"
+#include "stand_in.h"
 #include "support/temp_folder.h"
 
 namespace framelane::video {
@@ -24,7 +24,6 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::IsSupersetOf;
 using ::testing::Pair;
-using ::testing::StartsWith;
 
 const StreamShape kShape{.format = {PixelFormat::Yuv420p, 640, 480}};
 
@@ -107,13 +106,7 @@ class MissingNvenc final : public DeviceFeed {
 TEST(VideoEncode, DownloadsForSoftwareOnAGpuWithoutNvenc) {
   if (avcodec_find_encoder_by_name("h264_nvenc") == nullptr) GTEST_SKIP() << "FFmpeg lacks NVENC";
   Registry registry;
-  registry.add_folder(Registry::family_folder());
-  try {
-    registry.cuda_factory("VideoEncode");  // Would otherwise load later, and replace the stand-in.
-  } catch (const Error& error) {
-    EXPECT_THAT(error.diagnostic().code, StartsWith("E10"));
-  }
-  registry.add_cuda("VideoEncode", [](const StepSetup& setup) {
+  add_stand_in(registry, "VideoEncode", [](const StepSetup& setup) {
     return make_encode_stages(video_encode_settings(setup.properties), setup,
                               [] { return std::make_unique<MissingNvenc>(); });
   });

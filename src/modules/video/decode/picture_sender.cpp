@@ -42,7 +42,6 @@ void PictureSender::send(FrameData frame, int orientation, StepContext& context)
   const bool is_as_wanted = sent == decoded && orientation == 1;
   if (device_ != nullptr) {
     const bool is_surface = payload.memory() == MemoryType::CudaDevice;
-    if (is_surface) context.retain(payload.buffer);
     if (!is_surface || is_as_wanted) {
       payload = copy_payload(payload, MemoryType::CudaDevice, context);
     }

@@ -21,7 +21,8 @@ class PictureSender {
   explicit PictureSender(const StepSetup& setup)
       : device_(setup.device), optimisations_(setup.optimisations) {}
 
-  /// Undoes `orientation`, which has EXIF's numbers.
+  /// Undoes `orientation`, which has EXIF's numbers. The caller keeps a surface until the work that
+  /// this queues is done.
   void send(FrameData frame, int orientation, StepContext& context);
 
  private:

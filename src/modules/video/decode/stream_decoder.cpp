@@ -74,8 +74,10 @@ std::shared_ptr<const Presentation> presentation_of(const AVFrame& picture,
 }  // namespace
 
 void StreamDecoder::decode(const Frame& frame, StepContext& context) {
+  surfaces_.begin_call();
   for (const Packet& packet : adapter_.packets_of(frame)) {
     if (packet.track != track_ || packet.starts_round) flush(context);
+    surfaces_.take_back(context);
     next_.stream = frame->info.stream;
     next_.source = frame->info.source;
     if (packet.track != track_) open(packet.track, context);
@@ -147,7 +149,8 @@ void StreamDecoder::send(ShownPicture shown, StepContext& context) {
 
 Payload StreamDecoder::payload_of(AvFrame picture, StepContext& context) {
   if (picture->hw_frames_ctx != nullptr) {
-    return decoder_->hardware()->share_surface(std::move(picture), context);
+    return surfaces_.lend(decoder_->hardware()->share_surface(std::move(picture), context),
+                          context);
   }
   if (settings_.hardware) {
     context.count_named("decoded_in_software", 1);

@@ -7,6 +7,7 @@
 
 #include "modules/video/av/picture.h"
 #include "modules/video/decode/decode_hooks.h"
+#include "modules/video/decode/lent_surfaces.h"
 #include "modules/video/decode/picture_sender.h"
 #include "modules/video/decode/track_decoder.h"
 
@@ -48,6 +49,7 @@ class StreamDecoder {
   std::shared_ptr<const Track> track_;
   std::optional<TrackDecoder> decoder_;  ///< Empty for a track that cannot be decoded.
   std::vector<ShownPicture> held_;       ///< Of a track that plays backwards.
+  LentSurfaces surfaces_;
   FrameInfo next_;
   uint64_t pictures_ = 0;
   bool has_noted_software_ = false;
