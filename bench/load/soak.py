@@ -1,6 +1,7 @@
 """Loops a clip through detection, tracking and recording, and watches what the process holds.
 
-Exits with 1 if its memory, descriptors or threads grow, and with 2 if it fails or loses frames.
+Exits with 1 if its memory, descriptors or threads grow, and with 2 if it fails, stalls or loses
+frames.
 """
 
 import argparse
@@ -26,6 +27,7 @@ PIPELINE = (
     "upperWaterMark=40000000 lowerWaterMark=20000000"
 )
 MEAN_PAUSE_SECONDS = 0.1
+STALL_SECONDS = 60
 PARTS = 5
 MEMORY_ALLOWANCE = 1.03
 
@@ -46,7 +48,24 @@ def held_by(pid: int) -> Held:
     )
 
 
-def watch(run: Run, seconds: float) -> list[Held]:
+class Progress:
+    """Fails if no recording comes or goes for long, since a stalled run would look flat."""
+
+    def __init__(self, tree: Path) -> None:
+        self._tree = tree
+        self._listing = list(os.walk(tree))
+        self._listed_at = time.monotonic()
+
+    def check(self) -> None:
+        if time.monotonic() - self._listed_at < STALL_SECONDS:
+            return
+        listing = list(os.walk(self._tree))
+        if listing == self._listing:
+            fail(f"the run has stalled: no new recording in {STALL_SECONDS} s")
+        self._listing, self._listed_at = listing, time.monotonic()
+
+
+def watch(run: Run, seconds: float, progress: Progress) -> list[Held]:
     """At random moments, since a steady beat could fall in step with the turns of the clip."""
     samples: list[Held] = []
     end = time.monotonic() + seconds
@@ -55,6 +74,7 @@ def watch(run: Run, seconds: float) -> list[Held]:
         if run.has_ended():
             run.finish()
             fail("the run ended by itself")
+        progress.check()
         samples.append(held_by(run.process.pid))
     return samples
 
@@ -121,7 +141,7 @@ def main() -> int:
         shutil.copyfile(arguments.model, folder / "model")
         (folder / "tree").mkdir()
         with Run(PIPELINE, folder, options) as run:
-            samples = watch(run, arguments.minutes * 60)
+            samples = watch(run, arguments.minutes * 60, Progress(folder / "tree"))
             run.process.send_signal(signal.SIGINT)
             usage = run.finish()
         check_results(folder, usage)

@@ -57,3 +57,14 @@ def test_the_soak_finds_a_slow_leak_but_allows_warming_up_and_spikes(script, lea
         usual = (min(100, 2 * tick), 6 + (tick % 7 == 0), 12)
         samples.append(soak.Held(*(u + int(r * tick) for u, r in zip(usual, leak, strict=True))))
     assert soak.what_grew(soak.medians_of_parts(samples)) == grew
+
+
+def test_the_soak_fails_once_recordings_stop_coming(script, monkeypatch, tmp_path):
+    soak = script("soak")
+    monkeypatch.setattr(soak, "STALL_SECONDS", 0)
+    progress = soak.Progress(tmp_path)
+    (tmp_path / "first.mp4").touch()
+    progress.check()
+    with pytest.raises(SystemExit) as ending:
+        progress.check()
+    assert ending.value.code == 2
