@@ -19,8 +19,7 @@ namespace {
 class OneSpareSurface final : public HardwareSession {
  public:
   DecoderOptions attach(DecoderOptions options) override {
-    options.adjust = [this](AVCodecContext& context) {
-      context.opaque = this;
+    options.adjust = [](AVCodecContext& context) {
       context.get_buffer2 = [](AVCodecContext* decoder, AVFrame* picture, int flags) {
         const int status = avcodec_default_get_buffer2(decoder, picture, flags);
         picture->hw_frames_ctx = av_buffer_allocz(1);
