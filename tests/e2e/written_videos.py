@@ -39,14 +39,15 @@ def flash_time(path):
     return next(t for t, level in zip(frame_times(path), levels, strict=True) if level > 128)
 
 
-def beep_time(path):
-    """When the sound first gets loud, by the time of the piece that holds that sample."""
+def sound_times(path, louder_than):
+    """Of each loud sample, by the time of the piece that holds it."""
     entries = ["-select_streams", "a:0", "-show_entries", "frame=pts_time,nb_samples"]
     described = ffprobe(path, *entries, "-show_entries", "stream=sample_rate")
+    rate = int(described["streams"][0]["sample_rate"])
+    times = [float(p["pts_time"]) + np.arange(p["nb_samples"]) / rate for p in described["frames"]]
     raw = ffmpeg("-i", path, "-map", "0:a:0", "-ac", 1, "-f", "f32le", "-")
-    sample = int(np.argmax(np.abs(np.frombuffer(raw, np.float32)) > 0.06))
-    for piece in described["frames"]:
-        if sample < piece["nb_samples"]:
-            return float(piece["pts_time"]) + sample / int(described["streams"][0]["sample_rate"])
-        sample -= piece["nb_samples"]
-    raise AssertionError("the sound ends early")
+    return np.concatenate(times)[np.abs(np.frombuffer(raw, np.float32)) > louder_than]
+
+
+def beep_time(path):
+    return sound_times(path, louder_than=0.06)[0]

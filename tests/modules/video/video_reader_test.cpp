@@ -213,7 +213,7 @@ TEST_F(VideoReader, SoundIsTrimmedToTheRangeAndFollowsTheRounds) {
       expect_sound_to_cover(first, first + kFrameNs * 20 * rounds);
       expect_rising_decoding_times(false);
       const auto turns = [](const Packet& packet) {
-        return packet.starts_round && packet.is_key();
+        return packet.follows_jump && packet.is_key();
       };
       EXPECT_EQ(std::ranges::count_if(packets(true), turns), rounds - 1);
       EXPECT_EQ(std::ranges::count(events(), EventKind::Flush), 0);

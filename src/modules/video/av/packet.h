@@ -48,9 +48,9 @@ struct Packet {
   /// Reference-counted, with times in the track's base. One with AV_PKT_FLAG_DISCARD is hidden: it
   /// is decoded for the sake of others, and not shown.
   std::shared_ptr<const AVPacket> data;
-  /// The first of video after a loop has turned. The packets jump as at a Flush, but the pictures
-  /// go on without a break, so steps after the decoder need not start afresh.
-  bool starts_round = false;
+  /// The first of video after a jump, for those that get no Flush. A loop turns without one, since
+  /// its pictures go on without a break and steps after the decoder need not start afresh.
+  bool follows_jump = false;
 
   bool is_video() const { return track->parameters->codec_type == AVMEDIA_TYPE_VIDEO; }
   bool is_key() const { return (data->flags & AV_PKT_FLAG_KEY) != 0; }

@@ -76,7 +76,7 @@ std::shared_ptr<const Presentation> presentation_of(const AVFrame& picture,
 void StreamDecoder::decode(const Frame& frame, StepContext& context) {
   surfaces_.begin_call();
   for (const Packet& packet : adapter_.packets_of(frame)) {
-    if (packet.track != track_ || packet.starts_round) flush(context);
+    if (packet.track != track_ || packet.follows_jump) flush(context);
     surfaces_.take_back(context);
     next_.stream = frame->info.stream;
     next_.source = frame->info.source;

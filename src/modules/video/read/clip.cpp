@@ -39,7 +39,7 @@ std::optional<Packet> Clip::next() {
   while (true) {
     if (std::optional<Packet> packet = cutter_.pop()) {
       if (!shift(*packet)) continue;
-      packet->starts_round = packet->is_video() && std::exchange(has_just_turned_, false);
+      packet->follows_jump = packet->is_video() && std::exchange(has_just_turned_, false);
       return packet;
     }
     if (is_feeding_) {

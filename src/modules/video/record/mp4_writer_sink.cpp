@@ -39,7 +39,7 @@ class StampStep final : public Step {
     Stream& stream = streams_.try_emplace(frame->info.stream, options_).first->second;
     stream.info = frame->info;
     for (const Packet& packet : stream.adapter.timed_packets_of(frame)) {
-      if (packet.starts_round) send(stream.clock.interrupt(), stream.info, context);
+      if (packet.follows_jump) send(stream.clock.interrupt(), stream.info, context);
       send(stream.clock.stamp(packet), stream.info, context);
     }
   }

@@ -18,9 +18,11 @@ int64_t place_in_time(const Packet& packet) {
 
 void Interleaver::push(const Packet& packet) {
   if (packet.data->size <= 0 || (!sound_ && !packet.is_video())) return;
-  bytes_ += bytes_held_by(packet);
-  if (packet.is_video() && packet.track != lanes_[0].track) take_tracks(packet.track);
-  place(packet);
+  const std::optional<Packet> kept = packet.is_video() ? splicer_.splice(packet) : packet;
+  if (!kept) return;
+  bytes_ += bytes_held_by(*kept);
+  if (kept->is_video() && kept->track != lanes_[0].track) take_tracks(kept->track);
+  place(*kept);
   for (; bytes_ > kMostBytes && !strays_.empty(); strays_.pop_front()) {
     bytes_ -= bytes_held_by(strays_.front());
     lost_strays_ = true;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "modules/video/write/splicer.h"
 #include "modules/video/write/time_mender.h"
 
 namespace framelane::video {
@@ -43,6 +44,7 @@ class Interleaver {
   bool waits_for(Lane& empty_lane);
 
   const bool sound_;
+  Splicer splicer_;
   TimeMender mender_;
   std::vector<Lane> lanes_{1};
   std::deque<Packet> strays_;  // Sound that has come ahead of the video that names its track.

@@ -49,6 +49,15 @@ void TimeMender::restart(Clock& clock, const Packet& packet, int64_t time) {
   clock.restarts += 1;
 }
 
+/// At a loop's turn only the hidden pictures go back in time, so the sound has no cause to restart.
+void TimeMender::move_others_with(const Clock& restarted) {
+  for (Clock& other : clocks_) {
+    if (other.restarts + 1 != restarted.restarts) continue;
+    other.offset = restarted.offset;
+    other.restarts = restarted.restarts;
+  }
+}
+
 Packet TimeMender::mend(const Packet& packet, size_t lane) {
   if (lane >= clocks_.size()) clocks_.resize(lane + 1);
   Clock& clock = clocks_[lane];
@@ -59,7 +68,10 @@ Packet TimeMender::mend(const Packet& packet, size_t lane) {
   if (data->pts == AV_NOPTS_VALUE) data->pts = to_ticks(clock.end - clock.offset, base);
 
   const int64_t given = to_nanoseconds(data->pts, base);
-  if (!follows(clock, packet, given + clock.offset)) restart(clock, packet, given);
+  if (!follows(clock, packet, given + clock.offset)) {
+    restart(clock, packet, given);
+    if (packet.follows_jump) move_others_with(clock);
+  }
   const int64_t time = given + clock.offset;
   const int64_t duration = to_nanoseconds(data->duration, base);
 

@@ -27,6 +27,7 @@ class TimeMender {
 
   static bool follows(const Clock& clock, const Packet& packet, int64_t time);
   void restart(Clock& clock, const Packet& packet, int64_t time);
+  void move_others_with(const Clock& restarted);
 
   std::vector<Clock> clocks_;
 };

@@ -33,7 +33,8 @@ class WriteStep final : public Step {
     stream.has_video |= !frame->info.is_side_track();
     if (!stream.files) begin(stream, frame->info);
     guarded(stream, context, [&] {
-      for (const Packet& packet : stream.adapter.timed_packets_of(frame)) {
+      for (Packet& packet : stream.adapter.timed_packets_of(frame)) {
+        if (packet.is_video()) packet.follows_jump |= std::exchange(stream.was_flushed, false);
         if (packet.is_video() && !std::exchange(stream.has_begun, true))
           check_first(packet, stream);
         stream.files->write(packet);
@@ -44,6 +45,7 @@ class WriteStep final : public Step {
   void on_event(const Event& event, StepContext& context) override {
     marker_.on_event(event, context);
     if (event.kind == EventKind::Gap) streams_[event.info.stream].has_gaps = true;
+    if (event.kind == EventKind::Flush) streams_[event.info.stream].was_flushed = true;
     if (event.kind != EventKind::EndStream) return;
     if (const auto ended = streams_.take(event.info.stream)) close(*ended, context);
   }
@@ -64,6 +66,7 @@ class WriteStep final : public Step {
     bool has_begun = false;
     bool has_gaps = false;
     bool has_failed = false;
+    bool was_flushed = false;  // Since the last packet of video.
   };
 
   void begin(Stream& stream, const FrameInfo& first) {
