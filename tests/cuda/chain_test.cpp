@@ -20,10 +20,10 @@ constexpr const char* kMainJob = "Resize width=96 ! Blur size=5 ! Adjust contras
 /// Three roundings, of which two meet a gain of 1.2; see random_chain.h.
 constexpr double kThreeSteps = 4;
 
-double largest_difference(const Outcome& a, const Outcome& b) {
+double largest_of_any_frame(const Outcome& a, const Outcome& b) {
   double largest = 0;
   for (size_t i = 0; i < a.frames.size(); ++i) {
-    largest = std::max(largest, testing::largest_difference(a.image(i), b.image(i)));
+    largest = std::max(largest, largest_difference(a.image(i), b.image(i)));
   }
   return largest;
 }
@@ -51,9 +51,9 @@ void check_random_chain(unsigned seed, Worst& worst) {
   const Outcome unfused = run(device_options({.fusion = false}));
   EXPECT_EQ(fused.report.totals[Counter::RawUploads], on_gpu() ? chain.inputs.size() : 0);
   for (size_t i = 0; i < chain.inputs.size(); ++i) {
-    const double differences[] = {testing::largest_difference(fused.image(i), cpu.image(i)),
-                                  testing::largest_difference(unfused.image(i), cpu.image(i)),
-                                  testing::largest_difference(fused.image(i), unfused.image(i))};
+    const double differences[] = {largest_difference(fused.image(i), cpu.image(i)),
+                                  largest_difference(unfused.image(i), cpu.image(i)),
+                                  largest_difference(fused.image(i), unfused.image(i))};
     const double largest = std::ranges::max(differences);
     EXPECT_LE(largest, chain.tolerance)
         << fmt::format("{}: fused is {} from the CPU, unfused {}",
@@ -91,7 +91,7 @@ TEST_F(Chains, APluginsOperationRunsInItsNeighboursKernel) {
   const Feed feed{{{noise({PixelFormat::Rgb, 301, 77}, random)}}};
   const std::string line = "Resize width=140 ! Solarize threshold=100 ! Blur size=3";
   const Outcome fused = run_between(line, device_options(), feed);
-  EXPECT_LE(largest_difference(fused, run_between(line, cpu_options(), feed)), kThreeSteps);
+  EXPECT_LE(largest_of_any_frame(fused, run_between(line, cpu_options(), feed)), kThreeSteps);
   EXPECT_EQ(fused.step("Fused").counters[Counter::KernelLaunches], on_gpu() ? 1 : 0);
 }
 
@@ -114,8 +114,9 @@ TEST_F(Chains, GraphReplayGivesTheSameBytesAsPlainLaunches) {
 
   const Outcome replayed = run_between(kMainJob, device_options(), feed);
   const Outcome plain = run_between(kMainJob, device_options({.graphs = false}), feed);
-  EXPECT_EQ(largest_difference(replayed, plain), 0);
-  EXPECT_LE(largest_difference(replayed, run_between(kMainJob, cpu_options(), feed)), kThreeSteps);
+  EXPECT_EQ(largest_of_any_frame(replayed, plain), 0);
+  EXPECT_LE(largest_of_any_frame(replayed, run_between(kMainJob, cpu_options(), feed)),
+            kThreeSteps);
   if (!on_gpu()) return;
   const Counters& totals = replayed.report.totals;
   EXPECT_GT(totals[Counter::GraphCaptures], 0);
@@ -158,7 +159,7 @@ TEST_F(Chains, ALiveChangeTakesEffectBetweenFramesWithNoNewKernel) {
   EXPECT_EQ(cache.kernel_count(), on_gpu() ? 1 : 0);
   for (size_t burst = 0; burst < feed.bursts.size(); ++burst) {
     const Outcome expected = run_between(line(contrast_of(burst)), cpu_options(), {{{picture}}});
-    EXPECT_LE(testing::largest_difference(live.image(burst), expected.image(0)), kThreeSteps)
+    EXPECT_LE(largest_difference(live.image(burst), expected.image(0)), kThreeSteps)
         << "frame " << burst;
   }
 }
@@ -194,7 +195,7 @@ TEST_F(Chains, ForeignNv12NeedNotBeAligned) {
   const Payload picture = noise({PixelFormat::Nv12, 262, 70}, random);
   for (const char* line : {"Convert format=rgb ! Resize width=131", "Blur size=3"}) {
     const Outcome foreign = run_between(line, device_options(), {{{misaligned_copy(picture)}}});
-    EXPECT_EQ(largest_difference(foreign, run_between(line, device_options(), {{{picture}}})), 0);
+    EXPECT_EQ(largest_of_any_frame(foreign, run_between(line, device_options(), {{{picture}}})), 0);
     EXPECT_EQ(foreign.report.totals[Counter::RawUploads], 0);
   }
 }
