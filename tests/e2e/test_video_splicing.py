@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from rtsp_server import positions_in, split
 from video_files import ffmpeg, frame_times, make_clip, raw_frames
-from written_videos import assert_plays, make_flash_and_beep, sound_times
+from written_videos import assert_plays, flash_times, loud_times, make_flash_and_beep
 
 GROUP = 12
 OPEN_GROUPS = {
@@ -61,8 +61,6 @@ def test_sound_stays_with_a_loop_whose_first_pictures_are_hidden(framelane, tmp_
     ffmpeg("-ss", 0.7, "-i", make_flash_and_beep(tmp_path / "in.mp4"), "-c", "copy", cut)
     framelane("run", f"VideoReader path={cut} loop=5 ! {writer}", cwd=tmp_path)
 
-    is_white = np.frombuffer(raw_frames(copy, "-vf", "scale=1:1", "-pix_fmt", "gray"), "u1") > 128
-    flashes = np.array(frame_times(copy))[1:][is_white[1:] & ~is_white[:-1]]
-    loud = sound_times(copy, louder_than=0.06)
+    flashes, loud = flash_times(copy), loud_times(copy)
     assert len(flashes) == 5
     assert [loud[loud > flash - 0.2][0] for flash in flashes] == pytest.approx(flashes, abs=0.03)

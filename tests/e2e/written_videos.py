@@ -34,20 +34,25 @@ def make_flash_and_beep(path):
     return path
 
 
+def flash_times(path):
+    """Of each picture that is the first of a white stretch."""
+    is_white = np.frombuffer(raw_frames(path, "-vf", "scale=1:1", "-pix_fmt", "gray"), "u1") > 128
+    return np.array(frame_times(path))[np.diff(is_white, prepend=False) & is_white]
+
+
 def flash_time(path):
-    levels = raw_frames(path, "-vf", "scale=1:1", "-pix_fmt", "gray")
-    return next(t for t, level in zip(frame_times(path), levels, strict=True) if level > 128)
+    return flash_times(path)[0]
 
 
-def sound_times(path, louder_than):
+def loud_times(path):
     """Of each loud sample, by the time of the piece that holds it."""
     entries = ["-select_streams", "a:0", "-show_entries", "frame=pts_time,nb_samples"]
     described = ffprobe(path, *entries, "-show_entries", "stream=sample_rate")
     rate = int(described["streams"][0]["sample_rate"])
     times = [float(p["pts_time"]) + np.arange(p["nb_samples"]) / rate for p in described["frames"]]
     raw = ffmpeg("-i", path, "-map", "0:a:0", "-ac", 1, "-f", "f32le", "-")
-    return np.concatenate(times)[np.abs(np.frombuffer(raw, np.float32)) > louder_than]
+    return np.concatenate(times)[np.abs(np.frombuffer(raw, np.float32)) > 0.06]
 
 
 def beep_time(path):
-    return sound_times(path, louder_than=0.06)[0]
+    return loud_times(path)[0]
